@@ -1,0 +1,1 @@
+"""A face-recognition door terminal for the Raspberry Pi."""

@@ -1,0 +1,1 @@
+"""Measurements: open-set evaluation, calibration and benchmarks."""

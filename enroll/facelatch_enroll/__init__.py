@@ -1,0 +1,1 @@
+"""Turning photos and camera frames into a checked enrolment."""

@@ -1,0 +1,1 @@
+"""Pure vision: arrays in, results out. Start at `engine.Engine` and `recipes`."""

@@ -1,0 +1,1 @@
+"""Stages that cut a face out in a standard pose."""

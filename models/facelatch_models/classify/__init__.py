@@ -1,0 +1,1 @@
+"""Stages that nominate a person and score the nomination."""

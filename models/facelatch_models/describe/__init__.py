@@ -1,0 +1,1 @@
+"""Stages that turn aligned crops into features."""

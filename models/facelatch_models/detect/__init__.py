@@ -1,0 +1,1 @@
+"""Stages that find faces and their five landmarks."""

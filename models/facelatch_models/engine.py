@@ -1,0 +1,46 @@
+"""A recipe, built and ready: pictures in, faces and templates out."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from facelatch_models.faces import Face, Floats, Image, unit
+from facelatch_models.recipes import Recipe
+from facelatch_models.stages import Aligner, Detector, Transformer, Verifier
+
+# In a photo, a face under this share of the shorter side is a bystander.
+SMALLEST_FACE_SHARE = 1 / 8
+SMALLEST_FACE_PX = 32
+
+
+class Engine:
+    """`networks` maps each of `recipe.networks` to its prepared graph."""
+
+    def __init__(self, recipe: Recipe, networks: Mapping[str, Path] | None = None) -> None:
+        self.recipe = recipe
+        self.detector: Detector = recipe.detect.build(networks)
+        self.aligner: Aligner = recipe.align.build()
+        self.describers: list[Transformer] = [stage.build(networks) for stage in recipe.describe]
+        self.projection: Transformer | None = recipe.project.build() if recipe.project else None
+        self.verifier: Verifier = recipe.verify.build()
+
+    def faces_in_photo(self, photo: Image) -> list[Face]:
+        """The faces of a still picture with exact landmarks, largest first."""
+        smallest = max(min(photo.shape[:2]) * SMALLEST_FACE_SHARE, SMALLEST_FACE_PX)
+        found = self.detector.detect(photo, smallest)
+        refined = [face for rough in found if (face := self.detector.refine(photo, rough))]
+        return sorted(refined, key=lambda face: -face.box.area)
+
+    def template(self, image: Image, face: Face) -> Floats:
+        """What is compared at the door, for a refined face."""
+        return self._describe(self.aligner.align(image, face)[None])[0]
+
+    def enrolment_template(self, image: Image, face: Face) -> Floats:
+        """What is stored. Enrolment has time to spare, so the mirror image is averaged in."""
+        crop = self.aligner.align(image, face)
+        return unit(self._describe(np.stack([crop, crop[:, ::-1]])).mean(axis=0))
+
+    def _describe(self, crops: Image) -> Floats:
+        features = np.hstack([describer.transform(crops) for describer in self.describers])
+        return unit(self.projection.transform(features) if self.projection else features)

@@ -1,0 +1,1 @@
+"""Tests that tell a person from a picture of one."""

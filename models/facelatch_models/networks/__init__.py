@@ -1,0 +1,1 @@
+"""The published networks, and how they are made fast on onnxruntime."""

@@ -1,0 +1,84 @@
+"""What each kind of stage must do, and the registry that finds a stage by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelatch_models.faces import Box, Face, Floats, Image
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Detector(Protocol):
+    def detect(self, image: Image, min_face_px: float, moving: Box | None = None) -> list[Face]:
+        """Every face at least about `min_face_px` wide, cheaply; the landmarks may be rough.
+
+        `moving` is where the picture changed. A detector may use it to narrow its search.
+        """
+
+    def refine(self, image: Image, face: Face) -> Face | None:
+        """Look closely at a face that any detector found. None if there is no face there."""
+
+
+class Aligner(Protocol):
+    def align(self, image: Image, face: Face) -> Image:
+        """The face in the standard pose."""
+
+
+class Transformer(Protocol):
+    def transform(self, batch: NDArray[Any], /) -> Floats:
+        """One row for each crop (a describer) or for each row of features (a projection)."""
+
+
+class Nominator(Protocol):
+    """A classifier over the roster. It always names somebody, so it never admits by itself."""
+
+    def fit(self, templates: Floats, labels: NDArray[np.intp], /) -> Self:
+        """Learn labels 0 to n - 1, with n at least 2."""
+
+    def predict(self, templates: Floats, /) -> NDArray[np.intp]: ...
+
+    def to_arrays(self) -> Arrays:
+        """Everything learnt, as plain numeric arrays."""
+
+    def load_arrays(self, arrays: Arrays) -> Self: ...
+
+
+class Verifier(Protocol):
+    """A score that is one dot product, `reference(...) @ query(...)`, so a roster is one matrix."""
+
+    def reference(self, templates: Floats, weights: Floats) -> Floats:
+        """One row for a person, from their templates (k, d) and how far each is trusted (k,)."""
+
+    def query(self, template: Floats) -> Floats:
+        """One row for a face at the door."""
+
+
+# Modules are named, not imported, so that a door loads only the stages of its own recipe.
+REGISTRY = {
+    "yunet": "detect.yunet:YuNet",
+    "five-point": "align.five_point:FivePointAligner",
+    "sface": "describe.sface:SFace",
+    "cosine": "classify.cosine:CosineVerifier",
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A registered method with its settings. `network` names the model file that it runs, if any."""
+
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    network: str | None = None
+
+    def build(self, networks: Mapping[str, Path] | None = None) -> Any:
+        module, _, attribute = REGISTRY[self.name].partition(":")
+        method = getattr(import_module(f"facelatch_models.{module}"), attribute)
+        if self.network is None:
+            return method(**self.settings)
+        return method((networks or {})[self.network], **self.settings)

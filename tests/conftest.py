@@ -1,0 +1,48 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from facelatch_models.networks.catalogue import PUBLISHED
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has everything installed, so a skip there is a hole in the checks."""
+    report = yield
+    if report.skipped and os.environ.get("FACELATCH_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+def shared(part):
+    if not (SHARED / part).is_dir():
+        pytest.skip(f"needs ../shared/{part}, which holds public files that may not be redistributed")
+    return SHARED / part
+
+
+@pytest.fixture(scope="session")
+def data():
+    return shared("data")
+
+
+@pytest.fixture(scope="session")
+def published_models():
+    return shared("models")
+
+
+@pytest.fixture(scope="session")
+def networks(published_models, tmp_path_factory):
+    """The prepared graph of each network, by name."""
+    from facelatch_models.networks.rewrite import prepare
+
+    folder = tmp_path_factory.mktemp("networks")
+    for name, published in PUBLISHED.items():
+        (folder / name).write_bytes(prepare(name, (published_models / published.file).read_bytes()))
+    return {name: folder / name for name in PUBLISHED}
