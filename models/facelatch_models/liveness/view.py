@@ -1,0 +1,84 @@
+"""A frame reduced to its edges, and the cell-by-cell comparison of two such views."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facelatch_models.faces import Box, Floats, Image
+from facelatch_models.windows import shrink, to_grey
+
+Cells = NDArray[np.bool_]
+"""One flag for each cell of a view, (ROWS, COLUMNS)."""
+
+# Too coarse to recognise anyone who is too far off for the detector, and it averages sensor noise away.
+WIDTH, HEIGHT = 160, 120
+CELL_PX = 8
+ROWS, COLUMNS = HEIGHT // CELL_PX, WIDTH // CELL_PX
+CELL_Y, CELL_X = (np.mgrid[:ROWS, :COLUMNS] + 0.5) * CELL_PX
+
+# Slopes are in grey levels per pixel, as a root mean square over a cell.
+DETAIL_SLOPE = 2.0
+NOISE_SLOPE = 0.3
+SAME_CORRELATION = 0.8
+BLACK_LEVEL = 16
+MIN_LIT_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`grey` is (HEIGHT, WIDTH), whatever the camera's size. All else is worked out when first needed."""
+
+    grey: Image
+
+    @classmethod
+    def of(cls, frame: Image) -> Self:
+        return cls(to_grey(shrink(frame, WIDTH, HEIGHT)))
+
+    @cached_property
+    def slopes(self) -> tuple[Floats, Floats]:
+        """The change of brightness across and down, at every pixel."""
+        across, down = (cv2.Sobel(self.grey, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
+        return np.asarray(across, np.float32), np.asarray(down, np.float32)
+
+    @cached_property
+    def detailed(self) -> Cells:
+        return self._energy > DETAIL_SLOPE**2
+
+    @cached_property
+    def lit(self) -> Cells:
+        return _cell_means(self.grey.astype(np.float32)) > BLACK_LEVEL
+
+    @property
+    def dark(self) -> bool:
+        return bool(self.lit.mean() < MIN_LIT_SHARE)
+
+    def shows(self, scene: "View") -> Cells:
+        """Where the scene's detail is seen again. Exposure scales edges but neither moves nor turns them."""
+        floor = NOISE_SLOPE**2
+        correlation = self._product(scene) / np.sqrt((self._energy + floor) * (scene._energy + floor))
+        return scene.detailed & (correlation > SAME_CORRELATION)
+
+    def likeness(self, scene: "View") -> float:
+        """The share of all detail, in either view, that both have. Cells too dark to tell are left out."""
+        telling = (self.detailed | scene.detailed) & self.lit
+        return float((self.shows(scene) & telling).sum() + 1) / float(telling.sum() + 1)
+
+    @cached_property
+    def _energy(self) -> Floats:
+        return self._product(self)
+
+    def _product(self, other: "View") -> Floats:
+        return _cell_means(self.slopes[0] * other.slopes[0] + self.slopes[1] * other.slopes[1])
+
+
+def box_in_view(box: Box, frame: Image) -> Box:
+    across, down = WIDTH / frame.shape[1], HEIGHT / frame.shape[0]
+    return Box(box.x * across, box.y * down, box.width * across, box.height * down)
+
+
+def _cell_means(plane: Floats) -> Floats:
+    return np.asarray(cv2.resize(plane, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA), np.float32)
