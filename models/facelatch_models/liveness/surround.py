@@ -1,22 +1,57 @@
-"""The scene check: is the door's own scene, and nothing else, what lies around this head?"""
+"""The scene check: is it the door's own scene that lies beside this head, or a picture's background?"""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from facelatch_models.faces import Box
-from facelatch_models.liveness.view import CELL_X, CELL_Y, View
+from facelatch_models.liveness.motion import sways
+from facelatch_models.liveness.picture_edge import beyond_straight_edges
+from facelatch_models.liveness.view import CELL_X, CELL_Y, Cells, View
 
 SceneVerdict = Literal["same", "unsure", "foreign"]
 
-MIN_CELLS = 5
+# Places are counted from the middle of the face: across in face widths, down in face heights.
+EARS = 0.7
+LOOSE_HAIR = 0.85
+# Further out, or higher than the crown, the true scene shows around a picture too.
+REACH = 1.8
+CROWN = -0.8
+CHIN = 0.6
+SHOULDERS = 0.9
+
+# Unrelated rooms agree in a cell or two by chance. The share is low because others may stand behind.
+MIN_CELLS = 4
+MIN_SHARE = 1 / 8
 
 
-def judge_surround(view: View, scene: View, face: Box) -> SceneVerdict:
-    across = np.abs(CELL_X - face.centre[0]) / face.width
+def judge_surround(view: View, face: Box, scenes: Sequence[View], earlier: Sequence[View]) -> SceneVerdict:
+    """`face` is in the view's pixels, and `earlier` holds views from the last moments, if there are any."""
+    scene, familiar = max(((scene, view.shows(scene)) for scene in scenes), key=lambda pair: pair[1].sum())
+    across = (CELL_X - face.centre[0]) / face.width
     down = (CELL_Y - face.centre[1]) / face.height
-    near = ((across > 0.7) | (down < -0.9)) & (across < 2) & (down < 0.6)
-    expected, seen = (near & scene.detailed).sum(), (near & view.shows(scene)).sum()
-    if expected < MIN_CELLS:
+    aside = np.abs(across)
+
+    # A head stands on a body. Under a picture of one, the scene shows through.
+    if (familiar & (aside < EARS) & (down > CHIN)).sum() >= MIN_CELLS:
+        return "foreign"
+
+    beside = (aside > EARS) & (aside < REACH) & (down > CROWN) & (down < SHOULDERS)
+    sides = [beside & half for half in (across < 0, across > 0)]
+    telling = [side for side in sides if (scene.detailed & side).sum() >= MIN_CELLS]
+    if not telling:
         return "unsure"
-    return "same" if seen >= max(MIN_CELLS, expected / 6) else "foreign"
+
+    seen = familiar & ~beyond_straight_edges(view, face, familiar)
+    backdrop = (aside > LOOSE_HAIR) & (down < CHIN)
+
+    def shows_scene(side: Cells) -> bool:
+        if (seen & side).sum() < max(MIN_CELLS, MIN_SHARE * (scene.detailed & side).sum()):
+            return False
+        # Even a picture of this very scene gives itself away by moving.
+        regions = (seen & side, backdrop & side)
+        return not any(sways(view, before, region) for before in earlier for region in regions)
+
+    # One side is enough: a picture hides both, and a companion hides one.
+    return "same" if any(map(shows_scene, telling)) else "foreign"

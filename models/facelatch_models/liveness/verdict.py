@@ -1,14 +1,18 @@
 """One answer for a whole visit, from what the passive network and the scene check said of each frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
+from facelatch_models.liveness.passive import LIVE_ABOVE, PICTURE_BELOW
 from facelatch_models.liveness.surround import SceneVerdict
 
 Liveness = Literal["live", "doubt", "spoof"]
+
+# The door asks again after every look, so the majority is of all looks so far: a lucky run late in a
+# visit counts for little, and no single look decides.
+MIN_LOOKS = 3
+MAJORITY = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -19,12 +23,24 @@ class Look:
     scene: SceneVerdict
     weight: float
 
+    @property
+    def live(self) -> bool:
+        return self.scene == "same" and (self.passive is None or self.passive > LIVE_ABOVE)
+
+    @property
+    def picture(self) -> bool:
+        return self.passive is not None and self.passive < PICTURE_BELOW
+
 
 def judge_visit(looks: Sequence[Look]) -> Liveness:
-    if len(looks) < 3:
-        return "doubt"
-    passive = float(np.median([1.0 if look.passive is None else look.passive for look in looks]))
-    if passive < 0.05:
+    """Opening needs both layers on the same frames. Only the network accuses: scenes change innocently."""
+    if _most(looks, lambda look: look.live):
+        return "live"
+    if _most(looks, lambda look: look.picture):
         return "spoof"
-    same = np.mean([look.scene == "same" for look in looks])
-    return "live" if passive > 0.5 and same > 0.7 else "doubt"
+    return "doubt"
+
+
+def _most(looks: Sequence[Look], holds: Callable[[Look], bool]) -> bool:
+    weights = [look.weight for look in looks if holds(look)]
+    return len(weights) >= MIN_LOOKS and sum(weights) > MAJORITY * sum(look.weight for look in looks)

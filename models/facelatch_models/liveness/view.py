@@ -21,11 +21,14 @@ ROWS, COLUMNS = HEIGHT // CELL_PX, WIDTH // CELL_PX
 CELL_Y, CELL_X = (np.mgrid[:ROWS, :COLUMNS] + 0.5) * CELL_PX
 
 # Slopes are in grey levels per pixel, as a root mean square over a cell.
-DETAIL_SLOPE = 2.0
+DETAIL_SLOPE = 1.2
+BOLD_SLOPE = 3.0
 NOISE_SLOPE = 0.3
-SAME_CORRELATION = 0.8
-BLACK_LEVEL = 16
+SAME_CORRELATION = 0.75
+BLACK_LEVEL, WHITE_LEVEL = 16, 245
 MIN_LIT_SHARE = 0.2
+# Two bare walls are alike, and a parcel in front of one does not make it another place.
+BENEFIT_CELLS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +51,9 @@ class View:
     def detailed(self) -> Cells:
         return self._energy > DETAIL_SLOPE**2
 
-    @cached_property
-    def lit(self) -> Cells:
-        return _cell_means(self.grey.astype(np.float32)) > BLACK_LEVEL
-
     @property
     def dark(self) -> bool:
-        return bool(self.lit.mean() < MIN_LIT_SHARE)
+        return bool((self._levels > BLACK_LEVEL).mean() < MIN_LIT_SHARE)
 
     def shows(self, scene: "View") -> Cells:
         """Where the scene's detail is seen again. Exposure scales edges but neither moves nor turns them."""
@@ -63,21 +62,38 @@ class View:
         return scene.detailed & (correlation > SAME_CORRELATION)
 
     def likeness(self, scene: "View") -> float:
-        """The share of all detail, in either view, that both have. Cells too dark to tell are left out."""
-        telling = (self.detailed | scene.detailed) & self.lit
-        return float((self.shows(scene) & telling).sum() + 1) / float(telling.sum() + 1)
+        """The share of the bold detail in either view that both have, wherever this one is well exposed."""
+        exposed = (self._levels > BLACK_LEVEL) & (self._levels < WHITE_LEVEL)
+        telling = exposed & (np.maximum(self._energy, scene._energy) > BOLD_SLOPE**2)
+        return float(((self.shows(scene) & telling).sum() + BENEFIT_CELLS) / (telling.sum() + BENEFIT_CELLS))
+
+    @cached_property
+    def _levels(self) -> Floats:
+        return _cell_means(self.grey.astype(np.float32))
 
     @cached_property
     def _energy(self) -> Floats:
         return self._product(self)
 
     def _product(self, other: "View") -> Floats:
-        return _cell_means(self.slopes[0] * other.slopes[0] + self.slopes[1] * other.slopes[1])
+        """The covariance of slopes in each cell. An even slope is left out: every lamp-lit wall has one."""
+        (across, down), (other_across, other_down) = self.slopes, other.slopes
+        even = self._mean_slopes * other._mean_slopes
+        return _cell_means(across * other_across + down * other_down) - even.sum(axis=0)
+
+    @cached_property
+    def _mean_slopes(self) -> Floats:
+        return np.array([_cell_means(slope) for slope in self.slopes])
 
 
 def box_in_view(box: Box, frame: Image) -> Box:
     across, down = WIDTH / frame.shape[1], HEIGHT / frame.shape[0]
     return Box(box.x * across, box.y * down, box.width * across, box.height * down)
+
+
+def pixels_of(cells: Cells) -> Image:
+    """A mask with a 1 at every pixel of these cells."""
+    return cells.astype(np.uint8).repeat(CELL_PX, axis=0).repeat(CELL_PX, axis=1)
 
 
 def _cell_means(plane: Floats) -> Floats:
