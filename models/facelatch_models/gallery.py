@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -16,6 +17,10 @@ class Templates:
 
     rows: Floats
     weights: Floats
+
+    @classmethod
+    def enrolled(cls, samples: Sequence[Floats]) -> Self:
+        return cls(np.array(samples, np.float32), np.ones(len(samples), np.float32))
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,11 @@ class Gallery:
 
     def tighten(self, sample: Mapping[str, Floats]) -> None:
         """Raise the threshold if these members, one template each, resemble the others too much."""
-        cross = [np.delete(self.scores(self.verifier.query(t)), self._row_of[p]) for p, t in sample.items()]
+        cross = [
+            np.delete(self.scores(self.verifier.query(template)), self._row_of[person])
+            for person, template in sample.items()
+            if person in self
+        ]
         self.calibration = self._shipped.raised_by(np.array(cross)) if cross else self._shipped
 
     def scores(self, query: Floats) -> Floats:
@@ -93,7 +102,10 @@ class Gallery:
 
     def match(self, templates: Floats, weights: Floats | None = None) -> Match | None:
         """Judge (k, d) looks at one face by their mean score. None for no roster or no finite evidence."""
-        if not self.people or not np.isfinite(templates).all():
+        weights = np.ones(len(templates), np.float32) if weights is None else weights
+        # A negative weight would let a mean of poor looks score above the best of them.
+        usable = np.isfinite(templates).all() and np.isfinite(weights).all() and (weights >= 0).all()
+        if not self.people or not usable or not weights.any():
             return None
         query = np.average([self.verifier.query(template) for template in templates], 0, weights)
         scores = self.scores(query.astype(np.float32))
@@ -106,7 +118,7 @@ class Gallery:
             return Match(person, score, chance, clear=True)
         scores[best] = -np.inf
         second = int(scores.argmax())
-        clear = score - float(scores[second]) >= self.calibration.margin
+        clear = score - float(scores[second]) > self.calibration.margin
         if clear and self._nominator:
             nominator, people = self._nominator
             clear = people[nominator.predict(np.average(templates, 0, weights)[None])[0]] == person

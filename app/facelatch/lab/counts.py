@@ -1,0 +1,33 @@
+"""A count out of so many trials, never shown without its confidence interval."""
+
+from dataclasses import dataclass
+
+from scipy.stats import binomtest
+
+
+@dataclass(frozen=True)
+class Count:
+    hits: int
+    trials: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.hits / self.trials if self.trials else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The exact (Clopper-Pearson) 95% interval. It takes the trials to be independent."""
+        if not self.trials:
+            return 0.0, 1.0
+        low, high = binomtest(self.hits, self.trials).proportion_ci()
+        return float(low), float(high)
+
+    def __str__(self) -> str:
+        if self.rate is None:
+            return "none tried"
+        rate, low, high = map(_percent, (self.rate, *self.interval))
+        return f"{self.hits:,} of {self.trials:,}, {rate}% ({low}–{high})"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.2g}" if share < 0.01 else f"{100 * share:.1f}".removesuffix(".0")

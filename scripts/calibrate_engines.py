@@ -1,0 +1,61 @@
+"""Make the impostor table that ships with each engine, on the people set aside for choosing thresholds.
+
+python scripts/calibrate_engines.py DATA MODELS [ENGINE]
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import cv2
+from accuracy_sets import (
+    CHOOSING_FIFTHS,
+    CHOOSING_HALF,
+    FOLDER,
+    HALVED_SETS,
+    REPORTING_FIFTHS,
+    FaceSets,
+    looker_of,
+)
+
+import facelatch_models
+from facelatch.lab.impostors import fit_table, impostors_among, raised_to
+from facelatch_models.calibration import DEFAULT_STRANGER_RATE, Calibration, shipped_name
+from facelatch_models.recipes import RECIPES, Recipe
+
+SHIPPED = Path(facelatch_models.__file__).parent / "shipped"
+# The floor under each engine's threshold: as high as leaves its members their target.
+SMALLEST_ROSTER = {"neural": 100, "classic": 1}
+
+
+def calibrate(recipe: Recipe, sets: FaceSets) -> Calibration:
+    """LFW gives the tail its shape, and each set from one camera raises it wherever that set is worse."""
+    verifier = recipe.verify.build()
+    choosing = sets.lfw(CHOOSING_FIFTHS[recipe.name])
+    # People who were fitted on may stand as members, which multiplies the pairs, but never as strangers.
+    fitted = sets.lfw({0, 1, 2} - {*CHOOSING_FIFTHS[recipe.name], *REPORTING_FIFTHS[recipe.name]})
+    table = fit_table(recipe.maker, impostors_among(verifier, choosing, choosing + fitted))
+    for subjects in (choosing, *(sets.small(name, CHOOSING_HALF) for name in HALVED_SETS)):
+        table = raised_to(table, impostors_among(verifier, subjects, subjects))
+    return replace(table, smallest_roster=SMALLEST_ROSTER[recipe.name])
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
+@click.argument("models", type=FOLDER)
+@click.argument("engine", type=click.Choice(list(CHOOSING_FIFTHS)), required=False)
+def main(data: Path, models: Path, engine: str | None) -> None:
+    cv2.setNumThreads(1)
+    for name in [engine] if engine else CHOOSING_FIFTHS:
+        recipe = RECIPES[name]
+        table = calibrate(recipe, FaceSets(data, looker_of(recipe, models)))
+        for older in SHIPPED.glob(shipped_name(f"{name}/*")):
+            older.unlink()
+        (SHIPPED / shipped_name(recipe.maker)).write_text(table.to_json() + "\n")
+        click.echo(f"{recipe.maker}: {table.pairs:,} pairs, margin {table.margin:.3f}")
+        for size in (1, 10, 100, 1000, table.largest_roster(DEFAULT_STRANGER_RATE)):
+            click.echo(f"  roster of {size:,}: threshold {table.threshold(DEFAULT_STRANGER_RATE, size):.3f}")
+
+
+if __name__ == "__main__":
+    main()
