@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import cv2
 import numpy as np
 from facelatch_enroll.photos import read_photo
 
@@ -99,4 +98,4 @@ def _light_angle_deg(file: Path) -> float:
 def _with_border(crop: Image) -> Image:
     """Extended Yale B is cropped inside the face's outline, and a detector needs room around a face."""
     border = crop.shape[1] // 2
-    return np.asarray(cv2.copyMakeBorder(crop, *4 * [border], cv2.BORDER_CONSTANT), np.uint8)
+    return np.pad(crop, ((border, border), (border, border), (0, 0)))
