@@ -3,15 +3,18 @@
 import cv2
 import numpy as np
 
-from facelatch_models.faces import Floats, Image
+from facelatch_models.faces import Floats
 from facelatch_models.liveness.view import HEIGHT, WIDTH, Cells, View, pixels_of
 
 MAX_CORNERS = 40
 MIN_CORNERS = 4
 # Lengths are in pixels of a view, each of which spans four of a 640×480 camera's.
+FIXED_PX = 0.1
 STILL_PX = 0.15
 SWAY_TOLERANCE_PX = 0.12
 SWAYING_SHARE = 0.3
+# Counted as if still, so that the few corners of one arm or head are never a large share.
+SPARE_CORNERS = 10
 NUDGE_TOLERANCE_PX = 0.5
 MAX_NUDGE_PX = 12
 MAX_NUDGE_ZOOM = 0.015
@@ -19,18 +22,21 @@ MAX_NUDGE_ZOOM = 0.015
 
 def sways(view: View, earlier: View, region: Cells | None = None) -> bool:
     """Has the region moved as one? A room stands still, and the people in it go each their own way."""
-    now, before = _follow_corners(view.grey, earlier.grey, region, levels=1)
+    now, before = _follow_corners(view, earlier, region, levels=1)
     moved = np.linalg.norm(now - before, axis=1) > STILL_PX
     _, together = _fit_rigid(now[moved], before[moved], SWAY_TOLERANCE_PX)
-    # Any two points fit a rigid movement, so a handful of corners must not pass for a large share.
-    return together >= SWAYING_SHARE * (len(now) + 2)
+    return together >= SWAYING_SHARE * (len(now) + SPARE_CORNERS)
+
+
+def drifts(view: View, earlier: View, region: Cells) -> bool:
+    """Has most of a region that is fixed to the building moved at all?"""
+    now, before = _follow_corners(view, earlier, region, levels=1)
+    return len(now) > 0 and bool(np.linalg.norm(np.median(now - before, axis=0)) > FIXED_PX)
 
 
 def nudged_towards(scene: View, view: View) -> View | None:
     """The remembered scene as the camera would see it after the small turn that best explains `view`."""
-    # Tracking compares grey levels, and equalising makes those independent of the exposure.
-    start, end = (np.asarray(cv2.equalizeHist(each.grey), np.uint8) for each in (scene, view))
-    matrix, _ = _fit_rigid(*_follow_corners(start, end, None, levels=3), NUDGE_TOLERANCE_PX)
+    matrix, _ = _fit_rigid(*_follow_corners(scene, view, None, levels=3), NUDGE_TOLERANCE_PX)
     if matrix is None:
         return None
     # A knock turns the camera and never zooms it; a picture of the scene is rarely life-size.
@@ -42,14 +48,14 @@ def nudged_towards(scene: View, view: View) -> View | None:
     return View(np.asarray(moved, np.uint8))
 
 
-def _follow_corners(start: Image, end: Image, region: Cells | None, levels: int) -> tuple[Floats, Floats]:
-    """The (n, 2) places of the same corners in two grey pictures."""
+def _follow_corners(start: View, end: View, region: Cells | None, levels: int) -> tuple[Floats, Floats]:
+    """The (n, 2) places of the same corners in two views."""
     mask = None if region is None else pixels_of(region)
-    corners = cv2.goodFeaturesToTrack(start, MAX_CORNERS, qualityLevel=0.005, minDistance=5, mask=mask)
+    corners = cv2.goodFeaturesToTrack(start.grey, MAX_CORNERS, qualityLevel=0.005, minDistance=5, mask=mask)
     if corners is None:
         return np.empty((0, 2), np.float32), np.empty((0, 2), np.float32)
     followed, found, _ = cv2.calcOpticalFlowPyrLK(
-        start, end, corners, corners.copy(), winSize=(9, 9), maxLevel=levels, minEigThreshold=1e-3
+        start.relief, end.relief, corners, corners.copy(), winSize=(9, 9), maxLevel=levels
     )
     return np.asarray(corners[found > 0], np.float32), np.asarray(followed[found > 0], np.float32)
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from facelatch_models.faces import Box
-from facelatch_models.liveness.motion import sways
+from facelatch_models.liveness.motion import drifts, sways
 from facelatch_models.liveness.picture_edge import beyond_straight_edges
 from facelatch_models.liveness.view import CELL_X, CELL_Y, Cells, View
 
@@ -24,6 +24,7 @@ SHOULDERS = 0.9
 # Unrelated rooms agree in a cell or two by chance. The share is low because others may stand behind.
 MIN_CELLS = 4
 MIN_SHARE = 1 / 8
+MARGIN_CELLS = 10
 
 
 def judge_surround(view: View, face: Box, scenes: Sequence[View], earlier: Sequence[View]) -> SceneVerdict:
@@ -32,26 +33,28 @@ def judge_surround(view: View, face: Box, scenes: Sequence[View], earlier: Seque
     across = (CELL_X - face.centre[0]) / face.width
     down = (CELL_Y - face.centre[1]) / face.height
     aside = np.abs(across)
-
-    # A head stands on a body. Under a picture of one, the scene shows through.
-    if (familiar & (aside < EARS) & (down > CHIN)).sum() >= MIN_CELLS:
-        return "foreign"
-
+    halves = (across < 0, across > 0)
     beside = (aside > EARS) & (aside < REACH) & (down > CROWN) & (down < SHOULDERS)
-    sides = [beside & half for half in (across < 0, across > 0)]
-    telling = [side for side in sides if (scene.detailed & side).sum() >= MIN_CELLS]
-    if not telling:
-        return "unsure"
+    expected = scene.detailed & beside
+    cut_off = familiar & beyond_straight_edges(view, face, familiar)
+    seen = familiar & beside & ~cut_off
+    novel = ~familiar & beside & (aside > LOOSE_HAIR) & (down < CHIN)
 
-    seen = familiar & ~beyond_straight_edges(view, face, familiar)
-    backdrop = (aside > LOOSE_HAIR) & (down < CHIN)
+    def is_framed(half: Cells) -> bool:
+        """The scene is hidden up to a straight edge, and resumes behind it."""
+        return bool((seen & half).sum() < MIN_CELLS and (cut_off & half).sum() >= MARGIN_CELLS)
 
-    def shows_scene(side: Cells) -> bool:
-        if (seen & side).sum() < max(MIN_CELLS, MIN_SHARE * (scene.detailed & side).sum()):
+    def shows_scene(half: Cells) -> bool:
+        if (seen & half).sum() < max(MIN_CELLS, MIN_SHARE * (expected & half).sum()):
             return False
         # Even a picture of this very scene gives itself away by moving.
-        regions = (seen & side, backdrop & side)
-        return not any(sways(view, before, region) for before in earlier for region in regions)
+        return not any(drifts(view, old, seen & half) or sways(view, old, novel & half) for old in earlier)
 
+    # A head stands on a body. Under a picture of one, the scene shows through.
+    bodiless = (familiar & (aside < EARS) & (down > CHIN)).sum() >= MIN_CELLS
+    if bodiless or any(map(is_framed, halves)):
+        return "foreign"
     # One side is enough: a picture hides both, and a companion hides one.
-    return "same" if any(map(shows_scene, telling)) else "foreign"
+    if any(map(shows_scene, halves)):
+        return "same"
+    return "foreign" if any((expected & half).sum() >= MIN_CELLS for half in halves) else "unsure"

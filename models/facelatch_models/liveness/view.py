@@ -24,6 +24,8 @@ CELL_Y, CELL_X = (np.mgrid[:ROWS, :COLUMNS] + 0.5) * CELL_PX
 DETAIL_SLOPE = 1.2
 BOLD_SLOPE = 3.0
 NOISE_SLOPE = 0.3
+NOISE_LEVELS = 2
+RELIEF_WINDOW = (9, 9)
 SAME_CORRELATION = 0.75
 BLACK_LEVEL, WHITE_LEVEL = 16, 245
 MIN_LIT_SHARE = 0.2
@@ -46,6 +48,13 @@ class View:
         """The change of brightness across and down, at every pixel."""
         across, down = (cv2.Sobel(self.grey, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
         return np.asarray(across, np.float32), np.asarray(down, np.float32)
+
+    @cached_property
+    def relief(self) -> Image:
+        """The view at one brightness and contrast throughout, for tracking as the light changes."""
+        detail = self.grey - cv2.boxFilter(self.grey, cv2.CV_32F, RELIEF_WINDOW)
+        contrast = cv2.blur(np.abs(detail), RELIEF_WINDOW) + NOISE_LEVELS
+        return np.asarray(cv2.convertScaleAbs(detail / contrast, alpha=32, beta=128), np.uint8)
 
     @cached_property
     def detailed(self) -> Cells:
