@@ -15,7 +15,7 @@ RUN_PX = 7
 # A picture of a head reaches this many face heights above and below its middle, but its side may vanish
 # wherever it is as bright as the wall behind.
 HALF_LENGTH = 0.9
-VISIBLE_SHARE = 0.45
+VISIBLE_SHARE = 0.5
 # The outline of the head itself, in face widths from its middle.
 HEAD_HALF_WIDTH = 0.75
 

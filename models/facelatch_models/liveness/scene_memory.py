@@ -125,7 +125,8 @@ class SceneMemory:
                 self._teach(self._calm.scene())
 
     def _teach(self, view: View) -> None:
-        others = [scene for scene in self._taught if view.likeness(scene) < SAME_VIEW]
+        # Likeness overlooks what is too dark to see, so ask both ways: night must not replace day.
+        others = [old for old in self._taught if min(view.likeness(old), old.likeness(view)) < SAME_VIEW]
         self._taught = deque([*others, view], SCENES_OF_EACH_KIND)
         self._settled.clear()
         self._calm = self._nudged = None
