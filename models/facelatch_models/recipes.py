@@ -39,5 +39,21 @@ RECIPES = {
             describe=(Stage("sface", network="sface"),),
             verify=Stage("cosine"),
         ),
+        Recipe(
+            "classic",
+            version=1,
+            detect=Stage("skin-viola-jones"),
+            align=Stage(
+                "grey", {"size": (80, 96), "eye_gap_px": 36, "centre_height": 0.58, "light_radius_px": 6}
+            ),
+            describe=(
+                Stage("igfc", {"size": (40, 48), "grid": (5, 6), "bins": 8, "hellinger": True}),
+                Stage("hog", {"size": (80, 96), "bins": 12, "signed": True}),
+                Stage("lpq", {"grid": (8, 10), "window_px": 9, "split": True, "hellinger": True}),
+            ),
+            project=Stage("linear", {"fitted": "projection"}),
+            nominate=Stage("svm"),
+            verify=Stage("cosine"),
+        ),
     )
 }

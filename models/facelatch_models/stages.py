@@ -62,8 +62,16 @@ class Verifier(Protocol):
 # Modules are named, not imported, so that a door loads only the stages of its own recipe.
 REGISTRY = {
     "yunet": "detect.yunet:YuNet",
+    "skin-viola-jones": "detect.skin_viola_jones:SkinViolaJones",
     "five-point": "align.five_point:FivePointAligner",
+    "grey": "align.grey:GreyAligner",
     "sface": "describe.sface:SFace",
+    "igfc": "describe.igfc:Igfc",
+    "hog": "describe.hog:Hog",
+    "lpq": "describe.lpq:Lpq",
+    "linear": "project.linear:LinearProjection",
+    "svm": "classify.svm:SvmNominator",
+    "elm": "classify.elm:ElmNominator",
     "cosine": "classify.cosine:CosineVerifier",
 }
 

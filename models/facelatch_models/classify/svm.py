@@ -1,0 +1,50 @@
+"""A linear support vector machine for each person, against everybody else."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelatch_models.faces import Floats, unit
+from facelatch_models.stages import Arrays
+
+
+class SvmNominator:
+    """`penalty` is the SVM's C.
+
+    Each machine sees only the `rivals` templates of other people that lie nearest. Those further off would
+    hardly be support vectors, and leaving them out keeps a large roster's fit to seconds.
+    """
+
+    def __init__(self, penalty: float = 16.0, rivals: int = 128) -> None:
+        self.penalty = penalty
+        self.rivals = rivals
+
+    def fit(self, templates: Floats, labels: NDArray[np.intp]) -> Self:
+        from sklearn.svm import SVC
+
+        templates = unit(templates)
+        weights, biases = [], []
+        for label in range(labels.max() + 1):
+            own, others = np.flatnonzero(labels == label), np.flatnonzero(labels != label)
+            nearness = (templates @ templates[own].sum(axis=0))[others]
+            chosen = np.concatenate([own, others[np.argsort(-nearness)[: self.rivals]]])
+            rows = templates[chosen]
+            machine = SVC(C=self.penalty, kernel="precomputed").fit(rows @ rows.T, labels[chosen] == label)
+            normal = machine.dual_coef_[0] @ rows[machine.support_]
+            # Distances to the planes can be compared between people; raw decision values cannot.
+            length = max(float(np.linalg.norm(normal)), 1e-6)
+            weights.append(normal / length)
+            biases.append(machine.intercept_[0] / length)
+        self.weights_, self.biases_ = np.array(weights, np.float32), np.array(biases, np.float32)
+        return self
+
+    def predict(self, templates: Floats) -> NDArray[np.intp]:
+        return (unit(templates) @ self.weights_.T + self.biases_).argmax(axis=1)
+
+    def to_arrays(self) -> Arrays:
+        return {"weights": self.weights_, "biases": self.biases_}
+
+    def load_arrays(self, arrays: Arrays) -> Self:
+        self.weights_, self.biases_ = arrays["weights"], arrays["biases"]
+        return self
