@@ -1,15 +1,14 @@
 """The public face sets, and the split by person between choosing thresholds and reporting."""
 
 import math
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
-from facelatch_enroll.photos import read_photo
+from facelatch_enroll.photos import files_in, read_photo
 
 from facelatch.lab.subjects import Looker, Subject, look_with, subject_from
 from facelatch_models.engine import Engine
@@ -64,7 +63,7 @@ class FaceSets:
         """Enrolled under the most frontal lights, and visiting under the other lights within these angles."""
         enrolled, subjects = PHOTOS_ENROLLED["yale_b"], []
         for folder in self._folders("yale_b"):
-            files = sorted(sorted(folder.iterdir()), key=_light_angle_deg)
+            files = sorted(files_in(folder), key=_light_angle_deg)
             later = [file for file in files[enrolled:] if least_deg < _light_angle_deg(file) <= most_deg]
             photos = (_with_border(read_photo(file)) for file in files[:enrolled] + later)
             subjects.append(subject_from(folder.name, photos, enrolled, self.look))
@@ -74,19 +73,15 @@ class FaceSets:
         return sorted(folder for folder in (self.data / name).iterdir() if folder.is_dir())
 
     def _subject(self, name: str, folder: Path) -> Subject:
-        files = [folder / "live.jpg"] if name == "screens" else _in_natural_order(folder.iterdir())
+        files = [folder / "live.jpg"] if name == "screens" else files_in(folder)
         return subject_from(f"{name}/{folder.name}", map(read_photo, files), PHOTOS_ENROLLED[name], self.look)
 
     def _add_recorded_visits(self, subject: Subject, person: str) -> None:
         for recording in sorted(self.data.glob(f"visits/live/{person}_*/frames")):
-            looks = [self.look(read_photo(file), False) for file in sorted(recording.iterdir())]
+            looks = [self.look(read_photo(file), False) for file in files_in(recording)]
             for start in range(0, len(looks) - FRAMES_PER_VISIT + 1, FRAMES_PER_VISIT):
                 frames = [look.seen for look in looks[start : start + FRAMES_PER_VISIT] if look]
                 subject.later_visits.append(np.array(frames, np.float32))
-
-
-def _in_natural_order(files: Iterable[Path]) -> list[Path]:
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(9), file.name))
 
 
 def _light_angle_deg(file: Path) -> float:

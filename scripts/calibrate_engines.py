@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import cv2
+import numpy as np
 from accuracy_sets import (
     CHOOSING_FIFTHS,
     CHOOSING_HALF,
@@ -35,8 +36,13 @@ def calibrate(recipe: Recipe, sets: FaceSets) -> Calibration:
     # People who were fitted on may stand as members, which multiplies the pairs, but never as strangers.
     fitted = sets.lfw({0, 1, 2} - {*CHOOSING_FIFTHS[recipe.name], *REPORTING_FIFTHS[recipe.name]})
     table = fit_table(recipe.maker, impostors_among(verifier, choosing, choosing + fitted))
-    for subjects in (choosing, *(sets.small(name, CHOOSING_HALF) for name in HALVED_SETS)):
-        table = raised_to(table, impostors_among(verifier, subjects, subjects))
+    for name, subjects in (
+        {"lfw": choosing} | {n: sets.small(n, CHOOSING_HALF) for n in HALVED_SETS}
+    ).items():
+        impostors = impostors_among(verifier, subjects, subjects)
+        table = raised_to(table, impostors)
+        median, highest = np.quantile(impostors.scores, (0.5, 1))
+        click.echo(f"{name}: strangers score {median:.3f} at the median, {highest:.3f} at most")
     return replace(table, smallest_roster=SMALLEST_ROSTER[recipe.name])
 
 
