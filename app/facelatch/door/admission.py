@@ -1,0 +1,58 @@
+"""The three answers that the door gives a person: come in, no, or show me something more."""
+
+from dataclasses import replace
+
+from facelatch.door import latch, rights
+from facelatch.door.rights import Holder, Mode
+from facelatch.door.signals import Signal
+from facelatch.door.state import Awaited, Served, Turn
+
+WAIT_S = 20.0
+
+
+def run_timers(turn: Turn) -> None:
+    if turn.door.awaited and turn.due(turn.door.awaited.until):
+        turn.door.awaited = None
+
+
+def has_rights(turn: Turn, holder: Holder) -> bool:
+    """If not, the person is refused here, with the reason."""
+    reason = rights.refusal(holder, turn.door.site, turn.now, turn.rules.zone)
+    if reason:
+        deny(turn, holder.id, reason)
+    return reason is None
+
+
+def mode_for(turn: Turn, holder: Holder) -> Mode:
+    return rights.mode_for(holder, turn.door.site, turn.rules.mode, turn.now, turn.rules.zone)
+
+
+def awaited(turn: Turn, person: str, missing: str) -> Awaited | None:
+    """The half that this same person has already shown, if the door is waiting for `missing`."""
+    half = turn.door.awaited
+    return half if half and (half.person, half.missing) == (person, missing) else None
+
+
+def grant(turn: Turn, holder: Holder, shown: str, *, by_face: bool, duress: bool = False) -> None:
+    door = turn.door
+    door.awaited = None
+    latch.release_for_entry(turn, holder)
+    turn.record("granted", holder.id, shown)
+    turn.show("granted")
+    if not duress:
+        latch.note_first_in(turn, holder)
+    if door.visitor:
+        door.served = Served(holder.id)
+        if by_face:
+            door.visitor = replace(door.visitor, admitted=holder.id, enroller=holder.enroller)
+
+
+def deny(turn: Turn, person: str | None, reason: str, signal: Signal = "refused") -> None:
+    turn.record("denied", person, reason)
+    turn.show(signal)
+
+
+def ask_for_card_or_pin(turn: Turn, holder: Holder, reason: str) -> None:
+    turn.door.awaited = Awaited(holder.id, "card or PIN", "face", turn.after(WAIT_S))
+    turn.record("pin_requested", holder.id, reason)
+    turn.show("use PIN")

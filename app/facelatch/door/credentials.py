@@ -1,0 +1,71 @@
+"""Cards, and PINs typed key by key."""
+
+from dataclasses import replace
+
+from facelatch.door import admission, faces, failures
+from facelatch.door.actions import CheckPin
+from facelatch.door.events import CardChecked, PinChecked
+from facelatch.door.rights import Holder
+from facelatch.door.state import Awaited, Turn
+
+# An answer later than this would open the door for whoever stands there by then.
+ANSWER_WITHIN_S = 3.0
+FORGET_KEYS_AFTER_S = 10.0
+MAX_DIGITS = 16
+
+
+def on_key(turn: Turn, key: str) -> None:
+    door = turn.door
+    digits = door.digits if turn.now.steady - door.last_key_at <= FORGET_KEYS_AFTER_S else ""
+    door.digits, door.last_key_at = "", turn.now.steady
+    if key != "#" or not digits:
+        door.digits = (digits + key)[:MAX_DIGITS] if key.isdigit() else ""
+        turn.show("key")
+    # One PIN at a time, or a fast machine would get many guesses in before the first was counted.
+    elif failures.keypad_wait_s(turn) or not turn.due(door.pin_pending_until):
+        turn.show("refused")
+    else:
+        door.pin_pending_until = turn.after(ANSWER_WITHIN_S)
+        turn.do(CheckPin(digits))
+
+
+def on_pin_checked(turn: Turn, checked: PinChecked) -> None:
+    turn.door.pin_pending_until = turn.now.steady
+    if checked.holder is None:
+        failures.count_wrong_pin(turn)
+        admission.deny(turn, None, "wrong PIN")
+        if wait_s := failures.keypad_wait_s(turn):
+            turn.record("keypad_slowed", reason=f"no PIN is taken for {wait_s:.0f} s")
+        return
+    if checked.duress:
+        # Only the log knows. At the door, everything looks and sounds as usual.
+        turn.record("duress", checked.holder.id)
+    _present(turn, checked.holder, "PIN", checked.typed_at, checked.duress)
+
+
+def on_card_checked(turn: Turn, checked: CardChecked) -> None:
+    if checked.holder is None:
+        admission.deny(turn, None, "unknown card")
+    else:
+        _present(turn, checked.holder, "card", checked.read_at)
+
+
+def _present(turn: Turn, holder: Holder, shown: str, shown_at: float, duress: bool = False) -> None:
+    door = turn.door
+    if turn.now.steady - shown_at > ANSWER_WITHIN_S:
+        admission.deny(turn, holder.id, f"{shown} checked too late", "try again")
+    elif not admission.has_rights(turn, holder):
+        pass
+    elif admission.awaited(turn, holder.id, "card or PIN"):
+        failures.forgive_pictures(turn, holder.id)
+        admission.grant(turn, holder, f"face and {shown}", by_face=False, duress=duress)
+    elif admission.mode_for(turn, holder) != "face-plus":
+        admission.grant(turn, holder, shown, by_face=False, duress=duress)
+    else:
+        door.awaited = Awaited(holder.id, "face", shown, turn.after(admission.WAIT_S))
+        door.served = door.ignore_faces_until = None
+        if door.visitor:
+            door.visitor = replace(door.visitor, failed_tries=0)
+        faces.look_again(turn)
+        turn.record("face_requested", holder.id, f"this door needs a face as well as a {shown}")
+        turn.show("show face")
