@@ -1,0 +1,68 @@
+"""Where a terminal keeps its files."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Home:
+    config_dir: Path
+    state_dir: Path
+    run_dir: Path
+
+    @classmethod
+    def at(cls, folder: Path | None) -> Self:
+        """Everything in one folder or, with None, in the places of an installed terminal."""
+        if folder is None:
+            return cls(Path("/etc/facelatch"), Path("/var/lib/facelatch"), Path("/run/facelatch"))
+        folder = folder.expanduser().absolute()
+        return cls(folder, folder, folder)
+
+    @property
+    def installed(self) -> bool:
+        return self.config_dir != self.state_dir
+
+    @property
+    def folder(self) -> str | None:
+        """What to give `at` in another process."""
+        return None if self.installed else str(self.state_dir)
+
+    @property
+    def umask(self) -> int:
+        """An installed terminal shares its files with the administrators' group, and any other with nobody."""
+        return 0o007 if self.installed else 0o077
+
+    @property
+    def config(self) -> Path:
+        return self.config_dir / "facelatch.toml"
+
+    @property
+    def database(self) -> Path:
+        return self.state_dir / "facelatch.db"
+
+    @property
+    def models(self) -> Path:
+        return self.state_dir / "models"
+
+    @property
+    def socket(self) -> Path:
+        return self.run_dir / "facelatch.sock"
+
+    def write(self, path: Path, content: bytes) -> None:
+        """Replace a file so that a power cut leaves either the old one or the new one."""
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".new-") as scratch:
+            draft = Path(scratch, path.name)
+            with draft.open("wb") as file:
+                os.fchmod(file.fileno(), 0o666 & ~self.umask)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

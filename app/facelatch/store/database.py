@@ -1,0 +1,194 @@
+"""One connection to a home's database, and the one way to change what is in it."""
+
+import secrets
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from sqlite_utils import Database
+
+from facelatch.clocks import Clock
+from facelatch.errors import Problem
+from facelatch.store.migrations import FORMAT, migrations
+
+BUSY_WAIT_S = 10.0
+
+
+class StoreProblem(Problem):
+    """The database itself failed, as opposed to refusing a change."""
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+class Store:
+    """Belongs to the thread that opened it."""
+
+    def __init__(self, path: Path, clock: Clock, busy_wait_s: float = BUSY_WAIT_S) -> None:
+        self.path, self.clock = path, clock
+        with self._explained():
+            # mode=rw: a missing database is a fault, and must not be replaced by an empty one.
+            connection = sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=busy_wait_s, uri=True)
+            self.db = Database(connection, execute_plugins=False)
+            # FULL, because under NORMAL a power cut can undo a revocation that was acknowledged.
+            for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+                self.db.execute(f"PRAGMA {pragma}")
+
+    @classmethod
+    def create(cls, path: Path, clock: Clock) -> Self:
+        path.touch(0o660, exist_ok=False)
+        store = cls(path, clock)
+        with store._explained():
+            store.db.enable_wal()
+        with store.writing():
+            migrations.apply(store.db)
+            store.set_state("installation", new_id())
+            store.set_state("pin_salt", secrets.token_bytes(16))
+        return store
+
+    @classmethod
+    def open(cls, path: Path, clock: Clock, busy_wait_s: float = BUSY_WAIT_S) -> Self:
+        """Checks that the file is a home's database, and brings an older format up to date."""
+        if not path.exists():
+            raise StoreProblem(f"{path} is missing; put it back, or start afresh in a new home")
+        store = cls(path, clock, busy_wait_s)
+        try:
+            store._check_and_migrate()
+        except BaseException:
+            store.close()
+            raise
+        return store
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        """Always read to the end: a half-read cursor would go on showing an old state of the database."""
+        with self._explained():
+            return self.db.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def insert(self, table: str, **columns: Any) -> None:
+        marks = ", ".join("?" * len(columns))
+        self.rows(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
+
+    def state(self, key: str) -> Any:
+        return self.value("SELECT value FROM state WHERE key = ?", key)
+
+    def set_state(self, key: str, value: Any) -> None:
+        self.rows("INSERT OR REPLACE INTO state VALUES (?, ?)", key, value)
+
+    @property
+    def revision(self) -> int:
+        return self.state("revision")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads of one state of the database."""
+        with self._explained(), self.db.atomic():
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing. Nested, it undoes only its own part."""
+        if self.db.conn.in_transaction:
+            with self.reading():
+                yield
+            return
+        with self._explained():
+            # IMMEDIATE waits for another writer; a deferred transaction would fail at its first write.
+            self.db.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.db.commit()
+            finally:
+                self.db.rollback()
+
+    @contextmanager
+    def change(self, actor: str) -> Iterator["Change"]:
+        """The one way to change people, faces or rules: atomic, audited, and under a new revision."""
+        with self.writing():
+            change = Change(self, actor, self.clock.unix(), self.revision + 1)
+            self.set_state("revision", change.revision)
+            yield change
+
+    def flush_erasures(self) -> bool:
+        """Deleted bytes stay in the write-ahead log until it is emptied. False if a reader is in the way."""
+        pending = self.state("erasure_pending")
+        if not pending:
+            return True
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            return False
+        # An erasure made since the checkpoint has a later revision, and stays pending.
+        self.rows("DELETE FROM state WHERE key = 'erasure_pending' AND value = ?", pending)
+        return True
+
+    def copy_to(self, path: Path) -> None:
+        path.touch(0o600)
+        target = sqlite3.connect(path)
+        try:
+            with self._explained():
+                self.db.conn.backup(target)
+        finally:
+            target.close()
+
+    def _check_and_migrate(self) -> None:
+        with self._explained():
+            applied = [step.name for step in migrations.applied(self.db)]
+        # An empty file is a sound database to SQLite, so look for what `create` wrote.
+        if not applied or not self.state("installation"):
+            raise StoreProblem(
+                f"{self.path} is damaged: it is empty, or not facelatch's; it was left as it is"
+            )
+        if set(applied) - set(FORMAT):
+            raise StoreProblem(f"{self.path} was written by a newer facelatch; upgrade this one")
+        if len(applied) < len(FORMAT):
+            with self.writing():
+                migrations.apply(self.db)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            cause = {
+                "SQLITE_BUSY": "is locked by another program; try again",
+                "SQLITE_FULL": "cannot grow: the disk is full",
+                "SQLITE_READONLY": "is read-only; check the disk and the file's permissions",
+                "SQLITE_CANTOPEN": "cannot be opened; check the disk and the file's permissions",
+                "SQLITE_CORRUPT": "is damaged; it was left as it is",
+                "SQLITE_NOTADB": "is damaged; it was left as it is",
+                "SQLITE_IOERR": "cannot be read or written; the disk may be full or failing",
+            }.get(kind, f"failed: {error}")
+            raise StoreProblem(f"{self.path} {cause}") from error
+
+
+@dataclass(frozen=True)
+class Change:
+    """An open transaction. Functions that alter the roster take one, so that none can skip the audit."""
+
+    store: Store
+    actor: str
+    at: float
+    revision: int
+
+    def audit(self, event: str, person: str | None = None, reason: str | None = None) -> None:
+        self.store.insert("events", at=self.at, event=event, person=person, reason=reason, actor=self.actor)
+
+    def note_erasure(self) -> None:
+        self.store.set_state("erasure_pending", self.revision)

@@ -1,0 +1,189 @@
+"""Portraits, the templates made from them, the consent behind them, and classifiers fitted on them."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from facelatch.door.events import Sample
+from facelatch.errors import Problem
+from facelatch.store.database import Change, Store, new_id
+from facelatch.text import tidy
+
+MAX_ANCHORS = 50
+MAX_UPDATES = 3
+BETWEEN_UPDATES_S = 20 * 3600
+CREDIBILITY_DECAY_S = 90 * 86400
+
+
+class StoredTemplate(Struct, frozen=True):
+    """`credibility` is None for an anchor: a sample from enrolment, which no update ever replaces."""
+
+    vector: bytes
+    taken_at: float
+    credibility: float | None
+
+
+def decayed(credibility: float, taken_at: float, unix: float) -> float:
+    """PMLPQ's credibility, γ·exp(−(t − tᵢ)/τ)."""
+    return credibility * math.exp(-max(unix - taken_at, 0) / CREDIBILITY_DECAY_S)
+
+
+def enrol(
+    change: Change, person: str, samples: Sequence[Sample], consent: str, lookalike_of: str | None = None
+) -> None:
+    store, consent_id = change.store, new_id()
+    how = tidy(consent, "record of consent")
+    store.insert(
+        "consents", id=consent_id, person=person, how=how, given_at=change.at, recorded_by=change.actor
+    )
+    for sample in samples:
+        _add_sample(change, person, consent_id, sample, None)
+    if (
+        store.value("SELECT count(*) FROM samples WHERE person = ? AND credibility IS NULL", person)
+        > MAX_ANCHORS
+    ):
+        raise Problem(f"a person may have {MAX_ANCHORS} photos; choose fewer, or start again with --replace")
+    if lookalike_of:
+        store.rows("INSERT OR IGNORE INTO lookalikes VALUES (?1, ?2), (?2, ?1)", person, lookalike_of)
+    _faces_changed(change, person)
+    change.audit("enrolled", person, "look-alike: needs a card or PIN as well" if lookalike_of else None)
+
+
+def erase(change: Change, person: str) -> None:
+    """Their face and the consent to it go. Their cards and PINs stay."""
+    if change.store.rows("DELETE FROM consents WHERE person = ? RETURNING 1", person):
+        change.store.rows("DELETE FROM lookalikes WHERE ? IN (person, other)", person)
+        _faces_changed(change, person)
+        change.note_erasure()
+        change.audit("face_erased", person)
+
+
+def portraits_of(store: Store, person: str) -> set[bytes]:
+    return {jpeg for (jpeg,) in store.rows("SELECT jpeg FROM samples WHERE person = ?", person)}
+
+
+def wants_update(store: Store, person: str) -> bool:
+    """At most one a day: more would only repeat the same light and the same clothes."""
+    latest = store.value("SELECT max(taken_at) FROM samples WHERE person = ?", person)
+    return latest is not None and store.clock.unix() - latest >= BETWEEN_UPDATES_S
+
+
+def add_update(change: Change, person: str, sample: Sample, credibility: float) -> None:
+    """Keep a new look of theirs. Past the cap, the least credible update makes way."""
+    store = change.store
+    consent = store.value("SELECT id FROM consents WHERE person = ? ORDER BY given_at DESC", person)
+    _add_sample(change, person, consent, sample, credibility)
+    updates = store.rows(
+        "SELECT id, credibility, taken_at FROM samples WHERE person = ? AND credibility IS NOT NULL", person
+    )
+    updates.sort(key=lambda update: -decayed(update[1], update[2], change.at))
+    for surplus, _, _ in updates[MAX_UPDATES:]:
+        store.rows("DELETE FROM samples WHERE id = ?", surplus)
+    _templates_changed(change, person)
+    change.audit("template_updated", person)
+
+
+def undo_updates(change: Change, person: str) -> int:
+    undone = change.store.rows(
+        "DELETE FROM samples WHERE person = ? AND credibility IS NOT NULL RETURNING 1", person
+    )
+    _templates_changed(change, person)
+    change.note_erasure()
+    change.audit("updates_undone", person)
+    return len(undone)
+
+
+def templates_since(store: Store, maker: str, revision: int) -> Iterator[tuple[str, list[StoredTemplate]]]:
+    """Each person whose face changed after `revision`, with all their templates: none, if it was erased."""
+    for (removed,) in (
+        store.rows("SELECT id FROM tombstones WHERE revision > ?", revision) if revision else ()
+    ):
+        yield removed, []
+    rows = store.rows(
+        """SELECT people.id, vector, taken_at, credibility FROM people
+        LEFT JOIN samples ON samples.person = people.id
+        LEFT JOIN templates ON templates.sample = samples.id AND maker = ?
+        WHERE face_revision > ? ORDER BY face_revision, people.rowid, samples.rowid""",
+        maker,
+        revision,
+    )
+    for person, own in groupby(rows, key=lambda row: row[0]):
+        yield person, [StoredTemplate(*row[1:]) for row in own if row[1] is not None]
+
+
+def templates_of(store: Store, maker: str, person: str) -> list[StoredTemplate]:
+    joined = "samples JOIN templates ON templates.sample = samples.id"
+    rows = store.rows(
+        f"SELECT vector, taken_at, credibility FROM {joined} WHERE person = ? AND maker = ?", person, maker
+    )
+    return [StoredTemplate(*row) for row in rows]
+
+
+def without_template(store: Store, maker: str, limit: int) -> list[tuple[str, bytes, tuple[float, ...]]]:
+    """ID, JPEG and geometry of samples that this maker has not described yet."""
+    missing = "SELECT id FROM samples EXCEPT SELECT sample FROM templates WHERE maker = ? LIMIT ?"
+    rows = store.rows(f"SELECT id, jpeg, geometry FROM samples WHERE id IN ({missing})", maker, limit)
+    return [(sample, jpeg, tuple(json.loads(geometry))) for sample, jpeg, geometry in rows]
+
+
+def count_without_template(store: Store, maker: str) -> int:
+    described = "SELECT count(*) FROM templates WHERE maker = ?"
+    return store.value(f"SELECT (SELECT count(*) FROM samples) - ({described})", maker)
+
+
+def add_templates(change: Change, maker: str, vectors: Mapping[str, bytes]) -> None:
+    """A sample that was erased while its template was being made is passed over."""
+    for sample, vector in vectors.items():
+        if person := change.store.value("SELECT person FROM samples WHERE id = ?", sample):
+            change.store.rows("INSERT OR REPLACE INTO templates VALUES (?, ?, ?)", sample, maker, vector)
+            _faces_changed(change, person)
+
+
+def classifier(store: Store, maker: str, kind: str) -> tuple[list[str], bytes] | None:
+    """The people behind its labels, and its arrays."""
+    rows = store.rows("SELECT people, arrays FROM classifiers WHERE maker = ? AND kind = ?", maker, kind)
+    return (json.loads(rows[0][0]), rows[0][1]) if rows else None
+
+
+def publish_classifier(
+    change: Change, maker: str, kind: str, people: list[str], arrays: bytes, read_at: int
+) -> bool:
+    """False if a face changed after revision `read_at`: the fit might hold somebody who has been erased."""
+    store = change.store
+    changed = (
+        "SELECT 1 FROM people WHERE face_revision > ?1 UNION SELECT 1 FROM tombstones WHERE revision > ?1"
+    )
+    if store.rows(changed, read_at):
+        return False
+    store.rows(
+        "INSERT OR REPLACE INTO classifiers VALUES (?, ?, ?, ?)", maker, kind, json.dumps(people), arrays
+    )
+    return True
+
+
+def _add_sample(change: Change, person: str, consent: str, sample: Sample, credibility: float | None) -> None:
+    sample_id = new_id()
+    change.store.insert(
+        "samples",
+        id=sample_id,
+        person=person,
+        consent=consent,
+        taken_at=change.at,
+        credibility=credibility,
+        geometry=json.dumps(sample.geometry),
+        jpeg=sample.jpeg,
+    )
+    change.store.insert("templates", sample=sample_id, maker=sample.maker, vector=sample.template)
+
+
+def _faces_changed(change: Change, person: str) -> None:
+    # A classifier is made from everybody's anchors, so it is face data, and stale, once any of them changes.
+    change.store.rows("DELETE FROM classifiers")
+    _templates_changed(change, person)
+
+
+def _templates_changed(change: Change, person: str) -> None:
+    change.store.rows("UPDATE people SET face_revision = ? WHERE id = ?", change.revision, person)

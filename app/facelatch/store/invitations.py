@@ -1,0 +1,128 @@
+"""Invitations: the only thing that lets the button enrol anybody."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from facelatch.door.events import Sample
+from facelatch.errors import Problem
+from facelatch.store import credentials, faces, people
+from facelatch.store.database import Change, Store, new_id
+from facelatch.store.people import Details
+from facelatch.text import search_key
+
+ARMED_S = 120.0
+BUTTON_CONSENT = "held the enrol button beside the notice"
+
+
+class Invitation(msgspec.Struct, frozen=True):
+    """`person` is set when somebody already on the roster is to get a face, or a new one."""
+
+    id: str
+    person: str | None
+    details: Details
+    lookalike: bool
+    invited_by: str
+
+
+def invite(
+    change: Change, person: str | None, details: Details, *, lookalike: bool = False, code_for_s: float = 0
+) -> str | None:
+    """Arm the button now or, with `code_for_s`, return a code that arms it when typed at the keypad."""
+    store = change.store
+    details = people.checked(change, details)
+    code, hashed = credentials.unused_digits(store) if code_for_s else (None, None)
+    _withdraw(change, details.name)
+    invitation = new_id()
+    store.insert(
+        "invitations",
+        id=invitation,
+        person=person,
+        details=msgspec.json.encode(details).decode(),
+        lookalike=lookalike,
+        invited_by=change.actor,
+        code_digest=hashed,
+        expires_at=change.at + (code_for_s or ARMED_S),
+    )
+    if not code:
+        _arm(store, invitation)
+    change.audit("invited", person, "by code" if code else None)
+    return code
+
+
+def invite_next(change: Change, enroller: str, group: str) -> None:
+    """An enroller's invitation, under a placeholder name for the administrator to change."""
+    inviter = people.get(change.store, enroller)
+    if not inviter or not inviter.details.enroller or inviter.details.suspended:
+        raise Problem("that person is no longer an enroller")
+    number = (change.store.state("placeholders") or 0) + 1
+    change.store.set_state("placeholders", number)
+    # An enroller whose own access ends cannot hand out access that outlasts it.
+    details = Details(
+        f"New person {number}", (group,) if group else (), valid_until=inviter.details.valid_until
+    )
+    invite(change, None, details)
+    change.audit("enroller_invited", enroller)
+
+
+def cancel(change: Change, name: str) -> None:
+    if not _withdraw(change, name):
+        raise Problem(f"there is no invitation for {name}")
+    change.note_erasure()
+    change.audit("invitation_withdrawn")
+
+
+def _withdraw(change: Change, name: str) -> bool:
+    """Drop the invitations in this name, and with them any that have run out."""
+    store = change.store
+    named = [held.id for held in _all(store) if search_key(held.details.name) == search_key(name)]
+    for invitation in named:
+        store.rows("DELETE FROM invitations WHERE id = ?", invitation)
+    store.rows("DELETE FROM invitations WHERE expires_at < ?", change.at - ARMED_S)
+    return bool(named)
+
+
+def armed(store: Store) -> str | None:
+    now = store.clock.unix()
+    return store.value("SELECT id FROM invitations WHERE armed_at <= ?1 AND ?1 < armed_at + ?2", now, ARMED_S)
+
+
+def with_code(store: Store, hashed: bytes, unix: float) -> str | None:
+    return store.value("SELECT id FROM invitations WHERE code_digest = ? AND ? < expires_at", hashed, unix)
+
+
+def arm(change: Change, invitation: str) -> None:
+    _arm(change.store, invitation)
+    change.audit("code_accepted", require(change.store, invitation).person)
+
+
+def require(store: Store, invitation: str) -> Invitation:
+    for held in _all(store):
+        if held.id == invitation:
+            return held
+    raise Problem("the invitation was withdrawn")
+
+
+def redeem(store: Store, invitation_id: str, samples: Sequence[Sample], lookalike_of: str | None) -> str:
+    """Store the captured face and use the invitation up, as one change. Returns the person."""
+    with store.writing():
+        invitation = require(store, invitation_id)
+        with store.change(invitation.invited_by) as change:
+            store.rows("DELETE FROM invitations WHERE id = ?", invitation.id)
+            person = invitation.person or people.add(change, invitation.details)
+            faces.erase(change, person)
+            faces.enrol(change, person, samples, BUTTON_CONSENT, lookalike_of)
+    return person
+
+
+def _arm(store: Store, invitation: str) -> None:
+    # There is one button, so it is armed for one person.
+    store.rows("UPDATE invitations SET armed_at = CASE id WHEN ? THEN ? END", invitation, store.clock.unix())
+
+
+def _all(store: Store) -> list[Invitation]:
+    rows = store.rows("SELECT id, person, details, lookalike, invited_by FROM invitations")
+    return [
+        Invitation(held, person, msgspec.json.decode(details, type=Details), bool(lookalike), invited_by)
+        for held, person, details, lookalike, invited_by in rows
+    ]
