@@ -1,0 +1,74 @@
+"""Making a home, and changing its engine. Everything that can fail is tried before anything is changed."""
+
+import os
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from facelatch import config_file, model_files
+from facelatch.clocks import Clock
+from facelatch.errors import Problem
+from facelatch.home import Home
+from facelatch.store import faces
+from facelatch.store.database import Store
+from facelatch_models.networks.catalogue import PUBLISHED
+from facelatch_models.recipes import RECIPES, Recipe
+
+
+def create_home(
+    home: Home, clock: Clock, engine: str, zone: str, models: Path | None, mirror: str | None
+) -> None:
+    for existing in (home.config, home.database):
+        if existing.exists():
+            raise Problem(f"{existing} exists, so this home is set up; change it with `facelatch config set`")
+    source = "picamera" if find_spec("picamera2") else "0"
+    text = config_file.first_text(
+        {"recognition.engine": engine, "clock.timezone": zone, "camera.source": source}
+    )
+    config_file.parse(text)
+    with model_files.gathered(networks_for(RECIPES[engine], models), models, mirror) as files:
+        for folder in (home.config_dir, home.state_dir):
+            if not home.installed or folder.exists() or os.access(folder.parent, os.W_OK):
+                _make_private(folder, home)
+            else:
+                raise Problem(f"cannot make {folder}; name a folder of your own with --home DIR")
+        model_files.install(home, files)
+    Store.create(home.database, clock).close()
+    home.write(home.config, text.encode())
+
+
+def networks_for(recipe: Recipe, models: Path | None) -> list[str]:
+    """An engine that needs no download gets the liveness network only where the files are at hand."""
+    at_hand = models is not None and (models / PUBLISHED[model_files.LIVENESS].file).exists()
+    return [*recipe.networks, model_files.LIVENESS] if recipe.networks or at_hand else []
+
+
+def fetch(home: Home, names: list[str], models: Path | None, mirror: str | None) -> None:
+    with model_files.gathered(names, models, mirror) as files:
+        model_files.install(home, files)
+
+
+def count_to_recompute(store: Store, engine: str) -> int:
+    return faces.count_without_template(store, RECIPES[engine].maker)
+
+
+def switch_engine(
+    home: Home, store: Store, actor: str, engine: str, on_progress: Callable[[int], None]
+) -> None:
+    """The door goes on with the old engine until every template of the new one is ready."""
+    from facelatch import recognition, training
+
+    text = config_file.edited_text(home, "recognition.engine", engine)
+    recipe = recognition.recipe_of(config_file.parse(text))
+    recognition.calibration_of(store, recipe)
+    training.train(store, recognition.build_engine(home, recipe), on_progress)
+    with store.change(actor) as change:
+        change.audit("engine_changed", reason=engine)
+        home.write(home.config, text.encode())
+
+
+def _make_private(folder: Path, home: Home) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    # A folder with other things in it is the user's to arrange; our own files are private either way.
+    if not home.installed and not any(folder.iterdir()):
+        folder.chmod(0o700)

@@ -1,0 +1,74 @@
+"""Bringing templates and the classifier up to date. The door runs this in a short-lived process."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from facelatch import arrays, config_file, recognition
+from facelatch.clocks import SystemClock
+from facelatch.home import Home
+from facelatch.store import faces
+from facelatch.store.database import Store
+from facelatch_models.engine import Engine
+from facelatch_models.portrait import Portrait
+from facelatch_models.recipes import Recipe
+
+# Small, so that each transaction is short and a kill loses little work.
+PORTRAITS_PER_CHANGE = 50
+ACTOR = "training"
+
+
+def train(store: Store, engine: Engine, on_progress: Callable[[int], None] = lambda done: None) -> None:
+    maker = engine.recipe.maker
+    while missing := faces.without_template(store, maker, PORTRAITS_PER_CHANGE):
+        made = {
+            sample: arrays.vector_bytes(Portrait(jpeg, geometry).template(engine))
+            for sample, jpeg, geometry in missing
+        }
+        with store.change(ACTOR) as change:
+            faces.add_templates(change, maker, made)
+        on_progress(len(made))
+    fit_classifier(store, engine.recipe)
+
+
+def trained_roster(store: Store, engine: Engine) -> recognition.Roster:
+    roster = recognition.Roster(store, engine)
+    if roster.needs_training:
+        train(store, engine)
+        roster.refresh()
+    return roster
+
+
+def fit_classifier(store: Store, recipe: Recipe) -> None:
+    """Fit on the anchors and publish. If the roster changes meanwhile, the fit is dropped and made again."""
+    while recipe.nominate and not faces.classifier(store, recipe.maker, recipe.nominate.name):
+        with store.reading():
+            read_at = store.revision
+            anchors = {
+                person: recognition.anchors_in(stored)
+                for person, stored in faces.templates_since(store, recipe.maker, 0)
+                if any(template.credibility is None for template in stored)
+            }
+        if len(anchors) < 2:
+            return
+        labels = np.repeat(np.arange(len(anchors)), [len(rows) for rows in anchors.values()])
+        fitted = recipe.nominate.build().fit(np.vstack(list(anchors.values())), labels)
+        with store.change(ACTOR) as change:
+            packed = arrays.pack(fitted.to_arrays())
+            faces.publish_classifier(
+                change, recipe.maker, recipe.nominate.name, list(anchors), packed, read_at
+            )
+
+
+def main() -> None:
+    os.nice(15)
+    home = Home.at(Path(sys.argv[1]) if sys.argv[1:] else None)
+    with Store.open(home.database, SystemClock()) as store:
+        train(store, recognition.build_engine(home, recognition.recipe_of(config_file.load(home))))
+
+
+if __name__ == "__main__":
+    main()
