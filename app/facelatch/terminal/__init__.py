@@ -1,0 +1,1 @@
+"""The running terminal: the door loop, its helpers, the control socket and replay."""

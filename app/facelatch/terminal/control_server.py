@@ -1,0 +1,63 @@
+"""The terminal's end of the control socket. The file's permissions decide who may connect."""
+
+import socket
+from contextlib import suppress
+from functools import partial
+from itertools import count
+
+import msgspec
+
+from facelatch.home import Home
+from facelatch.terminal.control_client import short_address
+from facelatch.terminal.loop import LineSocket, Loop
+from facelatch.terminal.messages import Answered, Asked
+from facelatch.terminal.requests import Request
+
+MAX_REQUEST_BYTES = 4096
+MAX_CLIENTS = 64
+
+
+class ControlServer:
+    """One request a connection."""
+
+    def __init__(self, home: Home, loop: Loop) -> None:
+        self._path, self._loop = home.socket, loop
+        self._clients: dict[int, LineSocket] = {}
+        self._asked: set[int] = set()
+        self._tickets = count()
+        self._path.unlink(missing_ok=True)
+        self._listener = socket.socket(socket.AF_UNIX)
+        with short_address(self._path) as address:
+            self._listener.bind(address)
+        self._path.chmod(0o666 & ~home.umask)
+        self._listener.listen(MAX_CLIENTS)
+        self._listener.setblocking(False)
+        loop.on_readable(self._listener, self._accept)
+
+    def answer(self, answer: Answered) -> None:
+        if client := self._clients.get(answer.ticket):
+            client.send(answer.reply)
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+        self._listener.close()
+        with suppress(OSError):
+            self._path.unlink()
+
+    def _accept(self) -> None:
+        self._clients = {ticket: client for ticket, client in self._clients.items() if not client.closed}
+        self._asked &= self._clients.keys()
+        # Clients that connect and say nothing must not shut the administrator out.
+        if len(self._clients) >= MAX_CLIENTS:
+            next(iter(self._clients.values())).close()
+        with suppress(OSError):
+            ticket, connection = next(self._tickets), self._listener.accept()[0]
+            self._clients[ticket] = LineSocket(
+                self._loop, connection, MAX_REQUEST_BYTES, partial(self._take, ticket)
+            )
+
+    def _take(self, ticket: int, line: bytes) -> None:
+        if ticket not in self._asked:
+            self._asked.add(ticket)
+            self._loop.post(Asked(ticket, msgspec.json.decode(line, type=Request)))

@@ -1,0 +1,186 @@
+"""The live terminal: real pins or simulated ones, a worker, clerks and a control socket, around one loop."""
+
+import fcntl
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from facelatch import config_file
+from facelatch.clocks import SystemClock
+from facelatch.config import CameraSection, Config
+from facelatch.door import actions, events
+from facelatch.door.signals import Signal
+from facelatch.errors import Problem
+from facelatch.hardware import readers
+from facelatch.hardware.cameras import shown_source
+from facelatch.hardware.pins import Pins
+from facelatch.home import Home
+from facelatch.terminal import keyboard, messages
+from facelatch.terminal.children import Training, VisionWorker
+from facelatch.terminal.console import Console, Style
+from facelatch.terminal.control_server import ControlServer
+from facelatch.terminal.lanes import Lanes
+from facelatch.terminal.loop import Loop
+from facelatch.terminal.messages import Answered, Order, Task
+from facelatch.terminal.systemd import Notifier
+from facelatch.terminal.terminal import Terminal
+
+# Feeds the watchdog, and reads the switches in case an edge was lost.
+PULSE_S = 0.5
+# These take effect in a running terminal. The rest is wiring, which needs a restart.
+LIVE_SECTIONS = ("door", "recognition", "liveness", "camera")
+
+
+def run(home: Home, config: Config, source: str | None, style: Style) -> None:
+    """Until SIGTERM or Ctrl-C. `source` overrides the config's."""
+    with ExitStack() as stack:
+        stack.enter_context(sole_use(home))
+        LiveTerminal(stack, home, _with_source(config, source), source, style).run()
+
+
+def relock(home: Home) -> bool:
+    """Drive every output to rest after a terminal has gone, however it went. False if a fire keeps it open."""
+    with sole_use(home):
+        try:
+            # The wiring that the terminal really used: the config may have been edited, or broken, since.
+            config = msgspec.json.decode(_wiring_note(home).read_bytes(), type=Config)
+        except (OSError, msgspec.MsgspecError):
+            config = config_file.load(home)
+        with Pins(config) as pins:
+            return "fire" not in pins.active_inputs()
+
+
+@contextmanager
+def sole_use(home: Home) -> Iterator[None]:
+    """Two programs must never drive one lock. The kernel drops this claim when its process dies."""
+    home.run_dir.mkdir(exist_ok=True)
+    folder = os.open(home.run_dir, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            stop = "sudo systemctl stop facelatch" if home.installed else "Ctrl-C"
+            raise Problem(f"the terminal is already running; stop it first ({stop})") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+class LiveTerminal:
+    def __init__(
+        self, stack: ExitStack, home: Home, config: Config, source: str | None, style: Style
+    ) -> None:
+        self._home, self._config, self._source = home, config, source
+        self._stopping = False
+        self._notes: tuple[str, ...] = ()
+        loop = self._loop = stack.enter_context(closing(Loop()))
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: self._stop())
+        self._pins = stack.enter_context(Pins(config))
+        self._console = stack.enter_context(closing(Console(home, config.zone, style)))
+        self._notifier = stack.enter_context(closing(Notifier()))
+        self._lanes = stack.enter_context(closing(Lanes(home, loop.post)))
+        self._worker = stack.enter_context(closing(VisionWorker(home, config, loop)))
+        self._training = stack.enter_context(closing(Training(home, loop)))
+        stack.enter_context(readers.listening(config, self._pins, loop.post))
+        self._server: ControlServer | None = None
+        try:
+            self._server = stack.enter_context(closing(ControlServer(home, loop)))
+            if config.real_pins:
+                home.write(_wiring_note(home), msgspec.json.encode(replace(config, camera=CameraSection())))
+        except OSError as error:
+            # A full or read-only disk must not cost anyone their way out.
+            loop.post(events.Health("control", f"cannot write in {home.run_dir}: {error.strerror}"))
+        self._console.say(
+            f"running: {config.recognition.engine} engine, {config.pins.driver} pins, "
+            f"camera {shown_source(config.camera.source)}"
+        )
+        if not config.real_pins and keyboard.is_available():
+            stack.enter_context(keyboard.Keyboard(loop, self._stop).listening())
+            self._console.say(keyboard.LEGEND)
+
+    def run(self) -> None:
+        loop, pins = self._loop, self._pins
+        terminal = Terminal(
+            self._config, SystemClock(), self, clock_is_set=not self._config.clock_needs_setting
+        )
+        pins.watch(loop.post)
+        try:
+            terminal.handle(events.Started(pins.active_inputs()))
+            self._notifier.send("READY=1")
+            pulse_at = 0.0
+            while not self._stopping:
+                if time.monotonic() >= pulse_at:
+                    pulse_at = time.monotonic() + PULSE_S
+                    self._notifier.send("WATCHDOG=1")
+                    # Not with edges waiting, which are older than this reading.
+                    for edge in pins.read() if self._config.real_pins and not loop.inbox else ():
+                        terminal.handle(edge)
+                self._worker.supervise()
+                self._training.supervise()
+                loop.wait(min(terminal.next_deadline(), pulse_at) - time.monotonic())
+                terminal.handle(events.Tick())
+                # Only those already here: a flood of new ones must not keep the loop from its rounds.
+                for _ in range(len(loop.inbox)):
+                    self._pass_on(terminal, loop.inbox.popleft())
+        finally:
+            # Before the slow part of shutting down.
+            terminal.stop()
+            self._notifier.send("STOPPING=1")
+
+    def set_output(self, name: str, active: bool) -> None:
+        self._pins.set(name, active)
+        self._console.output(name, active)
+
+    def notice(self, what: actions.Record | Signal) -> None:
+        self._console.notice(what)
+
+    def delegate(self, task: Task, then: Answered | None = None) -> None:
+        self._lanes.delegate(task, then)
+
+    def order_vision(self, order: Order) -> None:
+        self._worker.order(order)
+
+    def train(self) -> None:
+        self._training.wanted = True
+
+    def reload(self) -> tuple[Config, str | None]:
+        wanted = _with_source(config_file.load(self._home), self._source)
+        self._config = replace(self._config, **{name: getattr(wanted, name) for name in LIVE_SECTIONS})
+        self._worker.restart(self._config)
+        return (
+            self._config,
+            None if self._config == wanted else "restart the terminal for this to take effect",
+        )
+
+    def answer(self, answer: Answered) -> None:
+        if self._server:
+            self._server.answer(answer)
+
+    @property
+    def worker_pid(self) -> int | None:
+        return self._worker.pid
+
+    def _pass_on(self, terminal: Terminal, message: messages.Message) -> None:
+        if isinstance(message, messages.Alive) and message.notes != self._notes:
+            self._notes = message.notes
+            self._console.say("\n".join(message.notes) or "ready for faces")
+        terminal.handle(message)
+
+    def _stop(self) -> None:
+        self._stopping = True
+        self._loop.wake()
+
+
+def _with_source(config: Config, source: str | None) -> Config:
+    return config if source is None else replace(config, camera=replace(config.camera, source=source))
+
+
+def _wiring_note(home: Home) -> Path:
+    return home.run_dir / "wiring.json"

@@ -1,0 +1,148 @@
+"""What passes between the terminal and its helpers: the vision worker, and the clerks of the store."""
+
+from msgspec import Struct
+
+from facelatch.config import Config
+from facelatch.door import actions, events
+from facelatch.door.events import Sample
+from facelatch.door.rights import Site
+from facelatch.terminal.requests import Reply, Request
+
+
+class _Message(Struct, frozen=True, tag=True):
+    pass
+
+
+class Asked(_Message, frozen=True):
+    """A command's request. The same ticket comes back on the answer."""
+
+    ticket: int
+    request: Request
+
+
+class Answered(_Message, frozen=True):
+    ticket: int
+    reply: Reply
+
+
+# To and from the vision worker, as JSON Lines.
+
+
+class Begin(_Message, frozen=True):
+    """The worker's first line. The source is not an argument, because an RTSP URL may hold a password."""
+
+    home: str | None
+    config: Config
+
+
+class Alive(_Message, frozen=True):
+    """`notes` are things that the administrator should know, short of faults."""
+
+    scene_known: bool
+    notes: tuple[str, ...] = ()
+
+
+class SceneLearnt(_Message, frozen=True):
+    arrays: bytes
+
+
+class LookLearnt(_Message, frozen=True):
+    person: str
+    sample: Sample
+    credibility: float
+
+
+class NeedsTraining(_Message, frozen=True):
+    pass
+
+
+Order = Asked | actions.VisionOrder
+Report = (
+    Alive
+    | events.Arrived
+    | events.Sighting
+    | events.Left
+    | events.Captured
+    | events.CaptureFailed
+    | events.Health
+    | SceneLearnt
+    | LookLearnt
+    | NeedsTraining
+    | Answered
+)
+
+
+class VisionLost(_Message, frozen=True):
+    pass
+
+
+# To and from the clerks.
+
+
+class CheckCard(_Message, frozen=True):
+    number: str
+    read_at: float
+
+
+class CheckTypedPin(_Message, frozen=True):
+    digits: str
+    typed_at: float
+    unix: float
+
+    def __repr__(self) -> str:
+        return "CheckTypedPin(…)"
+
+
+class ArmInvitation(_Message, frozen=True):
+    invitation: str
+
+
+class Invite(_Message, frozen=True):
+    enroller: str
+    group: str
+
+
+class ReadStanding(_Message, frozen=True):
+    pass
+
+
+class Standing(_Message, frozen=True):
+    """What the store says of the whole door. `clock_ruling` changes with each `facelatch clock trust`."""
+
+    revision: int
+    site: Site
+    trusted_until: float
+    clock_ruling: int
+    clock_set_by_hand: bool
+
+
+class CheckClock(_Message, frozen=True):
+    pass
+
+
+class ClockChecked(_Message, frozen=True):
+    synchronised: bool
+
+
+class WriteLog(_Message, frozen=True):
+    """Also the regular chance to retry what could not be written. The last trusted time rides along."""
+
+    records: tuple[tuple[float, actions.Record], ...]
+    trusted_until: float
+    clock_ruling: int
+    final: bool = False
+
+
+Reading = events.Arrived | events.Sighting | events.Left | CheckCard | actions.CheckInvitation | ReadStanding
+Writing = WriteLog | actions.Enrol | Invite | ArmInvitation | actions.SaveFailures | SceneLearnt | LookLearnt
+Task = Reading | Writing | CheckTypedPin | CheckClock
+
+
+class Done(_Message, frozen=True):
+    """An event that has been through a clerk, and so goes straight to the door."""
+
+    event: events.Event
+
+
+Result = Done | Standing | ClockChecked | ArmInvitation | Answered
+Message = events.Event | events.CardRead | Report | VisionLost | Result | Asked

@@ -1,0 +1,287 @@
+"""Frames in, reports out. The worker and replay both drive this one object."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import assert_never
+
+import cv2
+
+from facelatch import arrays, recognition
+from facelatch.config import Config
+from facelatch.door import actions, events
+from facelatch.errors import Problem
+from facelatch.home import Home
+from facelatch.store.database import Store
+from facelatch.terminal import messages
+from facelatch.terminal.messages import Order, Report
+from facelatch.terminal.requests import FaceInView, Peek, Reply, View
+from facelatch.vision import learning, tracking
+from facelatch.vision.button_capture import ButtonCapture
+from facelatch.vision.evidence import Evidence, Glimpse, Novelty, same_face
+from facelatch.vision.liveness import TAMPERED, LivenessCheck
+from facelatch.vision.motion import MotionGate
+from facelatch.vision.tracking import Track
+from facelatch_enroll.errors import Unusable
+from facelatch_enroll.quality import Quality, has_rival
+from facelatch_models.faces import Face, Floats, Image
+from facelatch_models.liveness.verdict import judge_visit
+
+# Faces are found from a little under the near size, and kept down to it, so that one at the limit is steady.
+SEARCH_SHARE = 0.8
+MAX_FACES = 3
+SEARCH_EVERY_S = 0.08
+# Once a visit is decided, this is how soon the next person is noticed if they step into the very same place.
+RECHECK_EVERY_S = 0.5
+REFRESH_EVERY_S = 0.5
+STALE_FRAME_S = 2.0
+
+
+@dataclass
+class Visit:
+    """A track that has shown intent. `evidence` is None once the door has decided."""
+
+    number: int
+    since: float
+    evidence: Evidence | None = field(default_factory=Evidence)
+    latest_template: Floats | None = None
+    recheck_at: float = 0.0
+
+
+class Vision:
+    def __init__(self, home: Home, config: Config, store: Store) -> None:
+        self._settings = config.recognition
+        recipe = recognition.recipe_of(config)
+        self._engine = recognition.build_engine(home, recipe)
+        self._roster = recognition.Roster(store, self._engine)
+        self._liveness = LivenessCheck(home, config, store, recipe)
+        self._gate, self._novelty = MotionGate(), Novelty()
+        self._track: Track | None = None
+        self._visit: Visit | None = None
+        self._capture: ButtonCapture | None = None
+        # Numbered from the time of starting, so that no two workers ever use the same number.
+        self._numbers = count(round(store.clock.steady() * 1000))
+        self._latest: tuple[Image, float] | None = None
+        self._search_at = self._refresh_at = float("-inf")
+        self._saved_scene = self._liveness.scene.revision
+        self._reports: list[Report] = [self._view_health()]
+        self._ask_for_training()
+        self.front_quality: Quality | None = None
+
+    def process(self, frame: Image | None, now: float) -> list[Report]:
+        """`now` is when the frame was taken. With no frame, only time passes."""
+        if now >= self._refresh_at:
+            self._refresh_at = now + REFRESH_EVERY_S
+            self._refresh()
+        try:
+            faces = [] if frame is None else self._faces(frame, now)
+            self._follow(faces, now)
+            if frame is not None:
+                self._latest = frame, now
+                self._liveness.scene.observe(frame, now, bool(faces or self._track))
+                self._consider(frame, faces, now)
+            if self._capture:
+                self._capture.guide.check_time(now)
+        except (Unusable, Problem) as refusal:
+            if self._capture is None:
+                raise
+            self._reports.append(events.CaptureFailed(self._capture.invitation, str(refusal)))
+            self._end_capture()
+        return self._take_reports()
+
+    def obey(self, order: Order, now: float) -> list[Report]:
+        visit, rate = self._visit, self._settings.stranger_rate
+        match order:
+            case actions.StopLooking(number, admitted):
+                if visit and visit.number == number and visit.evidence:
+                    if admitted and self._settings.update_templates:
+                        learnt = learning.learn_from(visit.evidence, admitted, self._roster, rate)
+                        self._reports += [learnt] if learnt else []
+                    visit.evidence = None
+            case actions.LookAgain():
+                if visit:
+                    visit.evidence = Evidence()
+            case actions.StartCapture(invitation):
+                self._capture = ButtonCapture(invitation, self._roster, self._liveness, rate, now)
+                # Frames that were judged a moment ago are still new to the enrolment.
+                self._novelty = Novelty()
+            case actions.CancelCapture():
+                self._end_capture()
+            case messages.Asked(ticket, request):
+                reply = self._peek(isinstance(request, Peek) and request.learn, now)
+                return [*self._take_reports(), messages.Answered(ticket, reply)]
+            case _:
+                assert_never(order)
+        return self._take_reports()
+
+    def alive(self) -> messages.Alive:
+        notes = [f"faces need a card or PIN as well: {self._caveat}"] if self._caveat else []
+        if not self._liveness.enabled:
+            notes.append("liveness is off: photos may open this door")
+        elif not self._liveness.scene.known:
+            notes.append("the empty scene is not learnt yet: keep out of the camera's view for two seconds")
+        return messages.Alive(self._liveness.scene.known, tuple(notes))
+
+    @property
+    def is_busy(self) -> bool:
+        return self._track is not None or self._capture is not None
+
+    @property
+    def _caveat(self) -> str | None:
+        return self._liveness.caveat or self._roster.too_large_for(self._settings.stranger_rate)
+
+    def _near_px(self, frame: Image) -> float:
+        return self._settings.near_face_share * min(frame.shape[:2])
+
+    def _faces(self, frame: Image, now: float) -> list[Face]:
+        """The faces that are near or nearly so, largest first."""
+        awake = self._gate.is_awake(frame, now)
+        if not self.is_busy and (not awake or now < self._search_at):
+            return []
+        self._search_at = now + SEARCH_EVERY_S
+        detector, smallest = self._engine.detector, self._near_px(frame) * SEARCH_SHARE
+        rough = detector.detect(frame, smallest, None if self.is_busy else self._gate.moving(frame))
+        rough = sorted(
+            (face for face in rough if face.box.width >= smallest), key=lambda face: -face.box.width
+        )
+        rough = rough[:MAX_FACES]
+        if self._track and not self._track.continuation(rough):
+            rough.append(self._track.face)
+        faces: list[Face] = []
+        for candidate in rough:
+            face = detector.refine(frame, candidate)
+            # Two candidates may close in on the same face.
+            if (
+                face
+                and face.box.width >= smallest
+                and all(face.box.overlap(other.box) < 0.6 for other in faces)
+            ):
+                faces.append(face)
+        return sorted(faces, key=lambda face: -face.box.width)
+
+    def _follow(self, faces: list[Face], now: float) -> None:
+        before, self._track = self._track, tracking.follow(self._track, faces, now)
+        if before and self._track is not before:
+            self._end_visit(before.last_seen)
+
+    def _end_visit(self, last_seen: float) -> None:
+        if self._visit:
+            self._reports.append(events.Left(self._visit.number, last_seen))
+        if self._capture:
+            self._capture.start_over()
+        self._visit = self.front_quality = None
+
+    def _begin_visit(self, since: float) -> Visit:
+        self._visit = Visit(next(self._numbers), since)
+        self._reports.append(events.Arrived(self._visit.number))
+        return self._visit
+
+    def _consider(self, frame: Image, faces: list[Face], now: float) -> None:
+        """Being seen is not wanting in: the face must be near, facing the door and pausing."""
+        track, capture = self._track, self._capture
+        if capture and faces and has_rival(faces[0], faces[1:]):
+            raise Unusable("a second face came near; enrol one person at a time")
+        in_view = track is not None and track.last_seen == now
+        quality = self.front_quality = Quality.of(frame, track.face) if track and in_view else None
+        if not (
+            track
+            and quality
+            and quality.width_px >= self._near_px(frame)
+            and quality.facing
+            and track.is_pausing
+        ):
+            if capture:
+                capture.guide.note_no_face(frame)
+            return
+        visit = self._visit or self._begin_visit(track.since)
+        if capture:
+            due = capture.guide.wants_frame(now)
+        else:
+            due = visit.evidence.wants_frame(now) if visit.evidence else now >= visit.recheck_at
+        if due and self._novelty.is_new(frame, track.face.box):
+            self._look(visit, frame, track.face, quality, now)
+
+    def _look(self, visit: Visit, frame: Image, face: Face, quality: Quality, now: float) -> None:
+        self._refresh()
+        gallery, template = self._roster.gallery, self._engine.template(frame, face)
+        if visit.latest_template is not None and not same_face(gallery, visit.latest_template, template):
+            self._end_visit(now)
+            visit = self._begin_visit(now)
+        visit.latest_template, visit.recheck_at = template, now + RECHECK_EVERY_S
+        if self._capture:
+            if captured := self._capture.offer(frame, face, quality, now):
+                self._reports.append(captured)
+                self._end_capture()
+        elif visit.evidence:
+            alone = gallery.match(template[None])
+            look = self._liveness.look(frame, face.box, quality.weight)
+            visit.evidence.add(
+                Glimpse(template, alone.person if alone else None, look), frame, face, quality, now
+            )
+            if visit.evidence.enough:
+                self._reports.append(self._sighting(visit, visit.evidence, now))
+            if visit.evidence.complete:
+                visit.evidence = None
+
+    def _sighting(self, visit: Visit, evidence: Evidence, now: float) -> events.Sighting:
+        match = evidence.match(self._roster.gallery)
+        return events.Sighting(
+            visit.number,
+            visit.since,
+            seen_at=now,
+            person=match.person if match else None,
+            chance=match.chance if match else 1.0,
+            clear=bool(match and match.clear and evidence.steadily_names(match.person)),
+            liveness=judge_visit(evidence.looks),
+            last=evidence.complete,
+            caveat=self._caveat,
+        )
+
+    def _end_capture(self) -> None:
+        self._capture = None
+        if self._visit:
+            self._visit.evidence = None
+
+    def _refresh(self) -> None:
+        if self._roster.refresh():
+            self._ask_for_training()
+
+    def _ask_for_training(self) -> None:
+        if self._roster.needs_training:
+            self._reports.append(messages.NeedsTraining())
+
+    def _view_health(self) -> events.Health:
+        return events.Health(
+            "scene", TAMPERED if self._liveness.enabled and self._liveness.scene.tampered else None
+        )
+
+    def _take_reports(self) -> list[Report]:
+        scene = self._liveness.scene
+        if scene.revision != self._saved_scene:
+            self._saved_scene = scene.revision
+            self._reports += [
+                messages.SceneLearnt(arrays.pack(scene.to_arrays())),
+                self._view_health(),
+                self.alive(),
+            ]
+        reports, self._reports = self._reports, []
+        return reports
+
+    def _peek(self, learn: bool, now: float) -> Reply:
+        if self._latest is None or now - self._latest[1] > STALE_FRAME_S:
+            return Reply("the camera gives no pictures; see `facelatch doctor`")
+        frame = self._latest[0]
+        near_px, in_view = self._near_px(frame), []
+        faces = self._engine.faces_in_photo(frame)
+        for face in faces:
+            box, quality = face.box, Quality.of(frame, face)
+            far = (
+                f"too far: {box.width:.0f} pixels wide, and {near_px:.0f} count as near"
+                if box.width < near_px
+                else None
+            )
+            in_view.append(FaceInView((box.x, box.y, box.width, box.height), far or quality.flaw))
+        if learn:
+            if any(face.box.width >= near_px * SEARCH_SHARE for face in faces):
+                return Reply("somebody is in view; ask them to step away, then try again")
+            self._liveness.scene.learn(frame)
+        return Reply(view=View(cv2.imencode(".jpg", frame)[1].tobytes(), tuple(in_view)))
