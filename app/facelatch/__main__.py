@@ -1,0 +1,3 @@
+from facelatch.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""The `facelatch` command. Each module holds a few thin commands, and imports heavy things only when run."""
+
+import os
+from importlib import import_module
+
+import click
+
+from facelatch.cli.common import Group, Session
+
+COMMANDS = {
+    "Set up": {
+        "init": "setup",
+        "config": "setup",
+        "engine": "setup",
+        "camera": "camera",
+        "hardware": "checks",
+        "doctor": "checks",
+    },
+    "People": {
+        "invite": "enrol",
+        "enroll": "enrol",
+        "people": "people",
+        "card": "credentials",
+        "pin": "credentials",
+        "identify": "enrol",
+    },
+    "Rules": {"schedule": "rules", "group": "rules", "holiday": "rules", "mode": "rules", "opening": "rules"},
+    "The door": {
+        "run": "terminal",
+        "status": "door",
+        "log": "door",
+        "unlock": "door",
+        "hold-open": "door",
+        "lockdown": "door",
+        "clock": "door",
+        "relock": "terminal",
+        "upkeep": "checks",
+    },
+    "Measure": {"replay": "terminal", "calibrate": "calibrate", "lab": "lab"},
+}
+MODULE_OF = {name: module for section in COMMANDS.values() for name, module in section.items()}
+
+
+class _Root(Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULE_OF:
+            return None
+        return getattr(import_module(f"facelatch.cli.{MODULE_OF[cmd_name]}"), cmd_name.replace("-", "_"))
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl([(name, c.get_short_help_str(70)) for name, c in commands.items() if c])
+
+
+@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="facelatch")
+def root() -> None:
+    """A face-recognition door terminal."""
+
+
+def main() -> None:
+    # The matrices are small; a pool of BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    root(prog_name="facelatch", obj=Session())

@@ -1,0 +1,149 @@
+"""invite, enroll and identify."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facelatch.cli.common import Command, Session, json_option, pass_session, say, say_json, say_records, warn
+from facelatch.cli.person_options import (
+    add_or_update,
+    lookalike_option,
+    namesake_option,
+    person_options,
+    with_options,
+)
+from facelatch.errors import Problem
+from facelatch.text import counted
+
+LONGEST_CODE_S = 90 * 86400
+photos_argument = click.argument("photos", nargs=-1, required=True, type=click.Path(path_type=Path))
+
+
+@click.command(cls=Command)
+@click.argument("name")
+@person_options
+@click.option(
+    "--code", is_flag=True, help="Print a single-use code for the keypad, for somebody who comes later."
+)
+@click.option("--expires", default="7d", show_default=True, metavar="LENGTH", help="How long the code lasts.")
+@click.option("--cancel", is_flag=True, help="Withdraw their invitation.")
+@lookalike_option
+@namesake_option
+@json_option
+@pass_session
+def invite(
+    session: Session, /, name: str, code: bool, expires: str, cancel: bool, lookalike: bool, namesake: bool,
+    as_json: bool, **options: Any,
+) -> None:  # fmt: skip
+    """Arm the enrol button for one person, for two minutes.
+
+    For somebody on the roster, the new face replaces the old one.
+
+    Example: facelatch invite "Ana Silva" --until 2027-06-30
+    """
+    from facelatch.store import invitations, people
+    from facelatch.times import local_text, parse_seconds
+
+    zone, code_for_s = session.config().zone, parse_seconds(expires) if code else 0
+    if code_for_s > LONGEST_CODE_S:
+        raise Problem("a code may last 90 days at most")
+    with session.change() as change:
+        known = None if namesake else people.find(change.store, name)
+        details = with_options(known.details if known else people.Details(name), options, zone)
+        if cancel:
+            invitations.cancel(change, details.name)
+        else:
+            if known:
+                people.update(change, known, details)
+            digits = invitations.invite(
+                change, known.id if known else None, details, lookalike=lookalike, code_for_s=code_for_s
+            )
+    if cancel:
+        say(f"The invitation for {details.name} is withdrawn.")
+        return
+    until = local_text(change.at + (code_for_s or invitations.ARMED_S), zone)
+    if as_json:
+        say_json({"name": details.name, "code": digits, "until": until})
+    elif digits:
+        say(f"Code for {details.name}: {digits} (until {until}). They type it, then #, then hold the button.")
+    else:
+        say(f"For two minutes, {details.name} can face the camera and hold the button for a second.")
+
+
+@click.command(cls=Command)
+@click.argument("name")
+@photos_argument
+@click.option("--consent", required=True, metavar="HOW", help="How they agreed to this, in your own words.")
+@click.option("--replace", is_flag=True, help="Erase the face that they had before.")
+@person_options
+@lookalike_option
+@namesake_option
+@pass_session
+def enroll(
+    session: Session, /, name: str, photos: tuple[Path, ...], consent: str, replace: bool, lookalike: bool,
+    namesake: bool, **options: Any,
+) -> None:  # fmt: skip
+    """Enrol a person from photos. Three to five different ones work best.
+
+    Example: facelatch enroll "Ana Silva" ana/*.jpg --consent "signed form, 2 March"
+    """
+    from facelatch import enrolling, recognition, training
+    from facelatch.store import people
+
+    config, store = session.config(), session.store()
+    engine = recognition.build_engine(session.home, recognition.recipe_of(config))
+    looked_at = enrolling.look_at(engine, photos)
+    looked_at.require_sound()
+    roster, rate = training.trained_roster(store, engine), config.recognition.stranger_rate
+    with session.change() as change:
+        person = add_or_update(change, name, namesake, options, config.zone)
+        added = enrolling.store_face(
+            change, roster, person, looked_at, consent, rate, replace=replace, lookalike=lookalike
+        )
+    for path, why in looked_at.left_out.items():
+        warn(f"left out {path}: {why}")
+    say(f"Enrolled {people.name_of(store, person)} from {counted(added, 'new photo')}.")
+    training.fit_classifier(store, engine.recipe)
+
+
+@click.command(cls=Command)
+@photos_argument
+@json_option
+@pass_session
+def identify(session: Session, photos: tuple[Path, ...], as_json: bool) -> None:
+    """Say who the door would take each photo for, without the liveness and nearness tests.
+
+    Example: facelatch identify visitor.jpg
+    """
+    from facelatch import recognition, training
+    from facelatch.store import people
+    from facelatch_enroll.errors import Unusable
+    from facelatch_enroll.photos import read_photo
+
+    config, store = session.config(), session.store()
+    engine = recognition.build_engine(session.home, recognition.recipe_of(config))
+    roster, rate = training.trained_roster(store, engine), config.recognition.stranger_rate
+    rows = []
+    for path in photos:
+        try:
+            photo = read_photo(path)
+        except Unusable as why:
+            warn(f"Error: {path}: {why}")
+            continue
+        found = engine.faces_in_photo(photo)
+        match = roster.gallery.match(engine.template(photo, found[0])[None]) if found else None
+        known = match is not None and match.admits(rate)
+        reason = "no face" if not found else "ambiguous" if match and match.chance <= rate else "unknown face"
+        rows.append(
+            {
+                "file": str(path),
+                "person": people.name_of(store, match.person) if match and known else None,
+                "score": round(match.score, 4) if match else None,
+                "reason": None if known else reason,
+            }
+        )
+    if rows:
+        say_records(rows, ("file", "person", "score", "reason"), as_json)
+    if len(rows) < len(photos):
+        raise SystemExit(1)

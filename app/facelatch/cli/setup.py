@@ -1,0 +1,208 @@
+"""init, config and engine."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facelatch.cli.common import (
+    Command,
+    Group,
+    Session,
+    json_option,
+    pass_session,
+    progress,
+    say,
+    say_records,
+    warn,
+)
+from facelatch.errors import Problem
+from facelatch.text import counted
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    folder = click.Path(path_type=Path)
+    command = click.option("--mirror", metavar="URL", help="Download the model files from here instead.")(
+        command
+    )
+    return click.option("--models", type=folder, metavar="DIR", help="Take the model files from here.")(
+        command
+    )
+
+
+@click.command(cls=Command)
+@click.option(
+    "--engine", default="neural", show_default=True, help="neural, or classic, which needs no download."
+)
+@model_options
+@click.option("--timezone", metavar="ZONE", help="Such as Europe/Berlin. The default is this machine's.")
+@pass_session
+def init(
+    session: Session, engine: str, models: Path | None, mirror: str | None, timezone: str | None
+) -> None:
+    """Make a home, with simulated pins and a commented config.
+
+    Example: facelatch init --home ~/door --timezone Europe/Berlin
+    """
+    from facelatch import model_files, provisioning
+
+    session.not_in_replay()
+    home, timezone = session.home, timezone or _own_zone()
+    provisioning.create_home(home, session.clock, engine, timezone, models, mirror)
+    say(f"Made {home.config}: {engine} engine, simulated pins, time zone {timezone}.")
+    if not model_files.has(home, model_files.LIVENESS):
+        warn(
+            "There is no liveness network, so real pins will ask for a card or PIN with each face. "
+            f"To add it, {model_files.HOW_TO_FETCH}."
+        )
+
+
+@click.group(cls=Group)
+def config() -> None:
+    """Show and change the settings."""
+
+
+@config.command("show")
+@click.argument("key", required=False)
+@json_option
+@pass_session
+def config_show(session: Session, key: str | None, as_json: bool) -> None:
+    """Print every setting, or one.
+
+    Example: facelatch config show door.unlock_s
+    """
+    from facelatch import config_file
+    from facelatch.hardware.cameras import shown_source
+
+    loaded = session.config()
+    values = {name: config_file.value_of(loaded, name) for name in ([key] if key else config_file.settings())}
+    if "camera.source" in values:
+        values["camera.source"] = shown_source(values["camera.source"])
+    if not as_json:
+        values = {
+            name: str(value).lower() if isinstance(value, bool) else value for name, value in values.items()
+        }
+    say_records(({"key": name, "value": value} for name, value in values.items()), ("key", "value"), as_json)
+
+
+@config.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@pass_session
+def config_set(session: Session, key: str, value: str) -> None:
+    """Check and write one setting.
+
+    Example: facelatch config set door.unlock_s 8
+    """
+    from facelatch import config_file
+    from facelatch.hardware.cameras import shown_source
+    from facelatch.store import rules
+    from facelatch.store.database import Store
+
+    home = session.home
+    if key == "camera.source" and value not in ("picamera", "none") and Path(value).exists():
+        value = str(Path(value).absolute())
+    text = config_file.edited_text(home, key, value)
+    config_file.parse(text)
+    if key == "recognition.engine":
+        raise Problem(f"templates must be recomputed first; run `facelatch engine use {value}`")
+    with Store.open(home.database, session.clock) as store, store.change(session.actor) as change:
+        if key == "door.default_group" and value:
+            rules.group_to_join(change, value)
+        change.audit("config_changed", reason=f"{key} = {shown_source(value)}")
+        home.write(home.config, text.encode())
+    say(f"{key} = {shown_source(value)}")
+    _reload(session)
+
+
+@click.group(cls=Group)
+def engine() -> None:
+    """Choose how faces are recognised."""
+
+
+@engine.command("list")
+@json_option
+@pass_session
+def engine_list(session: Session, as_json: bool) -> None:
+    """List the engines, and the model files that each still lacks.
+
+    Example: facelatch engine list
+    """
+    from facelatch import model_files, provisioning
+    from facelatch_models.recipes import RECIPES
+
+    in_use = session.config().recognition.engine
+    rows = (
+        {
+            "engine": name,
+            "in_use": name == in_use,
+            "lacks": [
+                n for n in provisioning.networks_for(recipe, None) if not model_files.has(session.home, n)
+            ],
+        }
+        for name, recipe in RECIPES.items()
+    )
+    say_records(rows, ("engine", "in_use", "lacks"), as_json)
+
+
+@engine.command("use")
+@click.argument("name")
+@model_options
+@pass_session
+def engine_use(session: Session, name: str, models: Path | None, mirror: str | None) -> None:
+    """Switch engine. Templates are remade from the kept portraits, so nobody enrols again.
+
+    Example: facelatch engine use classic
+    """
+    from facelatch import model_files, provisioning, recognition
+
+    home, store = session.home, session.store()
+    wanted = provisioning.networks_for(recognition.recipe_of(session.config(), name), models)
+    provisioning.fetch(
+        home, [network for network in wanted if not model_files.has(home, network)], models, mirror
+    )
+    portraits = provisioning.count_to_recompute(store, name)
+    with progress("Making templates", portraits) as advance:
+        provisioning.switch_engine(home, store, session.actor, name, advance)
+    say(f"The engine is now {name}; {counted(portraits, 'template')} made.")
+    _reload(session)
+
+
+@engine.command("fetch")
+@model_options
+@pass_session
+def engine_fetch(session: Session, models: Path | None, mirror: str | None) -> None:
+    """Get the engine's model files and the liveness network, replacing any that are damaged.
+
+    Example: facelatch engine fetch --models /media/usb/models
+    """
+    from facelatch import model_files, provisioning, recognition
+
+    names = [*recognition.recipe_of(session.config()).networks, model_files.LIVENESS]
+    provisioning.fetch(session.home, names, models, mirror)
+    say(f"Checked and installed: {', '.join(names)}.")
+    _reload(session)
+
+
+def _reload(session: Session) -> None:
+    from facelatch.terminal.control_client import NotRunning
+    from facelatch.terminal.requests import Reload
+
+    try:
+        note = session.ask_door(Reload()).note
+    except NotRunning:
+        return
+    except Problem as problem:
+        note = f"the running terminal has not taken it up: {problem}"
+    if note:
+        warn(note)
+
+
+def _own_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    try:
+        return get_localzone_name() or "UTC"
+    except (KeyError, ValueError):
+        raise Problem("this machine's time zone is unclear; name one with --timezone") from None
