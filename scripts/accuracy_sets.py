@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
-from facelatch_enroll.photos import files_in, read_photo
 
 from facelatch.lab.subjects import Looker, Subject, look_with, subject_from
+from facelatch_enroll.photos import files_in, read_photo
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Image
 from facelatch_models.networks.catalogue import PUBLISHED

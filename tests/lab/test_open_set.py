@@ -57,7 +57,7 @@ def test_everybody_is_a_member_once_and_never_a_stranger_to_their_own_roster(siz
     assert sizes == {size}
     assert trials.members_admitted == Count(40, 40)
     assert trials.strangers_admitted.hits == 0
-    assert {verdict.person for verdict in trials.strangers} == {subject.name for subject in subjects}
+    assert {verdict.person for _, verdict in trials.strangers} == {subject.name for subject in subjects}
 
 
 def test_a_door_that_calls_everybody_by_one_name_is_caught():

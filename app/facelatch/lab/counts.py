@@ -22,6 +22,9 @@ class Count:
         low, high = binomtest(self.hits, self.trials).proportion_ci()
         return float(low), float(high)
 
+    def record(self) -> dict[str, object]:
+        return {"count": self.hits, "of": self.trials, "rate": self.rate, "interval": self.interval}
+
     def __str__(self) -> str:
         if self.rate is None:
             return "none tried"

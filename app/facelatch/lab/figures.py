@@ -81,7 +81,7 @@ def _by_roster_size(results: Sequence[Trials], stranger_rate: float) -> Figure:
     sizes = [trials.roster_size for trials in results]
     strangers.set_xticks(sizes, [f"{size:,}" for size in sizes])
     strangers.xaxis.set_minor_locator(NullLocator())
-    strangers.legend()
+    strangers.legend(loc="upper left")
     return figure
 
 
@@ -107,4 +107,4 @@ def _own_scores(trials: Trials) -> NDArray[np.float64]:
 
 
 def _stranger_scores(trials: Trials) -> NDArray[np.float64]:
-    return np.array([verdict.score for verdict in trials.strangers if verdict.person is not None])
+    return np.array([verdict.score for _, verdict in trials.strangers if verdict.person is not None])

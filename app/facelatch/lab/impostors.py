@@ -16,7 +16,7 @@ from facelatch_models.stages import Verifier
 LOG_RATES = tuple(-step / 2 for step in range(1, 19))
 # A rate is counted only where this many scores reach it, and this many pairings of people would.
 # Otherwise the many photos of two look-alikes pass for a rate.
-FEWEST_SCORES_COUNTED = 20
+FEWEST_SCORES_COUNTED = 15
 FEWEST_PAIRINGS_COUNTED = 4
 TAIL_PAIRS = 200
 # The tail must be a small part of the scores, or the bulk's shape would be taken for its slope.

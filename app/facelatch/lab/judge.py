@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from facelatch.lab.subjects import Subject
+from facelatch.recognition import TIGHTENING_SAMPLE
 from facelatch_models.calibration import Calibration
 from facelatch_models.faces import Floats
 from facelatch_models.gallery import Gallery, Templates
 from facelatch_models.recipes import Recipe
-
-MEMBERS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def judge_for(
     gallery = Gallery(recipe.verify.build(), calibration)
     for member in roster:
         gallery.put(member.name, Templates.enrolled(member.enrolment))
-    gallery.tighten({member.name: member.enrolment[0] for member in roster[:MEMBERS_SAMPLED]})
+    gallery.tighten({member.name: member.enrolment[0] for member in roster[:TIGHTENING_SAMPLE]})
     if recipe.nominate and len(roster) > 1:
         templates = np.vstack([member.enrolment for member in roster])
         labels = np.repeat(np.arange(len(roster)), [len(member.enrolment) for member in roster])

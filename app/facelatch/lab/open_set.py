@@ -18,11 +18,11 @@ STRANGER_VISITS = 30_000
 
 @dataclass
 class Trials:
-    """Every verdict at one roster size. `members` pairs each with the visitor's true name."""
+    """Every verdict at one roster size, each after the visitor's true name."""
 
     roster_size: int
     members: list[tuple[str, Verdict]] = field(default_factory=list)
-    strangers: list[Verdict] = field(default_factory=list)
+    strangers: list[tuple[str, Verdict]] = field(default_factory=list)
 
     @property
     def members_admitted(self) -> Count:
@@ -35,7 +35,13 @@ class Trials:
 
     @property
     def strangers_admitted(self) -> Count:
-        return Count(sum(verdict.admitted for verdict in self.strangers), len(self.strangers))
+        return Count(sum(verdict.admitted for _, verdict in self.strangers), len(self.strangers))
+
+    @property
+    def confusions(self) -> set[tuple[str, str]]:
+        """Who was let in as whom. One person filed under two names shows up here."""
+        visits = self.members + self.strangers
+        return {(name, v.person) for name, v in visits if v.admitted and v.person and v.person != name}
 
 
 def largest_size(subjects: int, member_share: float = MEMBER_SHARE) -> int:
@@ -71,9 +77,9 @@ def run_trials(
                 verdicts = [judge(v) if judge and len(v) else NOBODY for v in member.later_visits]
                 trials.members += [(member.name, verdict) for verdict in verdicts]
         if judge:
-            visits = [visit for stranger in strangers for visit in stranger.visits_as_stranger]
+            visits = [(person.name, visit) for person in strangers for visit in person.visits_as_stranger]
             chosen = random.permutation(len(visits))[: math.ceil(STRANGER_VISITS / len(splits))]
-            trials.strangers += [judge(visits[i]) for i in chosen]
+            trials.strangers += [(visits[i][0], judge(visits[i][1])) for i in chosen]
     return trials
 
 

@@ -1,10 +1,13 @@
 """The people of an experiment, with their photos turned into templates once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from facelatch_enroll.errors import Unusable
+from facelatch_enroll.photos import read_photo
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Floats, Image
 from facelatch_models.portrait import Portrait
@@ -38,6 +41,15 @@ class Subject:
     def visits_as_stranger(self) -> list[Floats]:
         """Visits without a face are left out, so that a blind detector cannot improve the stranger rate."""
         return [visit for visit in (*self.enrolment_visits, *self.later_visits) if len(visit)]
+
+
+def readable_photos(files: Iterable[Path], warn: Callable[[str], None]) -> Iterator[Image]:
+    """A file that is no photo is skipped with a warning, and counts for nothing."""
+    for file in files:
+        try:
+            yield read_photo(file)
+        except Unusable as reason:
+            warn(f"skipped {file}: {reason}")
 
 
 def look_with(engine: Engine, photo: Image, for_enrolment: bool) -> Look | None:
