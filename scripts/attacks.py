@@ -1,6 +1,6 @@
-"""Synthetic clips for testing liveness: pictures held up to the door, and real visits in changed conditions."""
+"""Synthetic clips for testing liveness: pictures held up to the door, and real visits in other conditions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -31,6 +31,20 @@ class Hold:
     shake_px: float = 4.0
 
 
+def random_hold(random: np.random.Generator, filling: bool, shaking: bool) -> Hold:
+    """Often plain, since a bezel, a tilt or a glare only makes a picture easier to tell."""
+
+    def sometimes(low: float, high: float, usual: float = 0.0) -> float:
+        return random.uniform(low, high) if random.random() < 0.4 else usual
+
+    shake_px, gain = random.uniform(2, 8) if shaking else 0.0, sometimes(1, 1.3, usual=1)
+    if filling:
+        return Hold(sometimes(1, 1.1, usual=1), gain=gain, shake_px=shake_px)
+    place, bezel_px = (sometimes(-1, 1), sometimes(-1, 1)), round(sometimes(4, 16))
+    tilt_deg, keystone = sometimes(-10, 10), sometimes(-0.08, 0.08)
+    return Hold(random.uniform(0.6, 0.9), place, bezel_px, tilt_deg, keystone, gain, shake_px)
+
+
 def held_up(pictures: Iterable[Image], scene: Image, hold: Hold, seed: int = 0) -> Iterator[Image]:
     """What the door's camera sees while `pictures` play on a flawless screen in front of `scene`."""
     random = np.random.default_rng(seed)
@@ -57,6 +71,14 @@ def held_up(pictures: Iterable[Image], scene: Image, hold: Hold, seed: int = 0) 
         yield np.asarray(cv2.add(frame, grain, dtype=cv2.CV_8U), np.uint8)
 
 
+def painted_out(portrait: Image) -> Image:
+    """A portrait's background: the middle, where the sitter is, is blurred to nothing."""
+    width = portrait.shape[1]
+    background, middle = portrait.copy(), np.s_[:, width // 4 : 3 * width // 4]
+    background[middle] = cv2.blur(portrait, (width // 4, width // 4))[middle]
+    return background
+
+
 def exposed(frame: Image, gain: float | tuple[float, float, float] = 1.0, gamma: float = 1.0) -> Image:
     """The frame in other light. Three gains are for blue, green and red."""
     curve = 255 * (np.arange(256)[:, None, None] / 255) ** gamma * np.broadcast_to(gain, 3)
@@ -70,15 +92,16 @@ def colourless(frame: Image) -> Image:
 
 def nudged(frame: Image, dx: float, dy: float, angle_deg: float = 0.0) -> Image:
     height, width = frame.shape[:2]
-    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle_deg, 1.0)
-    matrix[:, 2] += dx, dy
+    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle_deg, 1.0) + np.array(
+        [[0, 0, dx], [0, 0, dy]]
+    )
     return np.asarray(
         cv2.warpAffine(frame, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE), np.uint8
     )
 
 
-def with_people_behind(frames: Iterable[Image], person: Image) -> Iterator[Image]:
-    """Two swaying cut-outs of `person`, a head-and-shoulders photo, one at each side of the view."""
+def with_people_behind(frames: Iterable[Image], person: Image, sides: Sequence[int]) -> Iterator[Image]:
+    """Swaying cut-outs of `person`, a head-and-shoulders photo, at the view's left (0) or right (1)."""
     for index, frame in enumerate(frames):
         height, width = frame.shape[:2]
         size = (width // 4, height // 2)
@@ -87,16 +110,14 @@ def with_people_behind(frames: Iterable[Image], person: Image) -> Iterator[Image
         cv2.ellipse(outline, ((size[0] / 2, size[1] * 0.35), (size[0] * 0.6, size[1] * 0.6), 0), (1,), -1)
         cv2.ellipse(outline, ((size[0] / 2, size[1]), (size[0], size[1] * 0.9), 0), (1,), -1)
         crowded = frame.copy()
-        for start, pace in ((0, 0.5), (width - size[0] - 16, 0.8)):
-            left = start + round(8 + 8 * np.sin(pace * index))
+        for side in sides:
+            left = side * (width - size[0] - 16) + round(8 + 8 * np.sin((0.5 + 0.3 * side) * index))
             cv2.copyTo(figure, outline, crowded[height // 4 :, left:][: size[1], : size[0]])
         yield crowded
 
 
 CONDITIONS: dict[str, Callable[[Image], Image]] = {
     "exposure × 0.5": lambda frame: exposed(frame, 0.5),
-    "exposure × 0.7": lambda frame: exposed(frame, 0.7),
-    "exposure × 1.3": lambda frame: exposed(frame, 1.3),
     "exposure × 1.6": lambda frame: exposed(frame, 1.6),
     "gamma 0.6": lambda frame: exposed(frame, gamma=0.6),
     "gamma 1.5": lambda frame: exposed(frame, gamma=1.5),
