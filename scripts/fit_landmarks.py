@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from fit_cohort import Sample, disguised, fitting_photos, load_cohort, neural_engine
+from fit_cohort import FOLDER, Sample, fitting_photos, load_cohort, mirrored, neural_engine
+from fit_disguises import disguised
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from facelatch_models.align.grey import MEAN_SHAPE, carry, carry_back
@@ -19,9 +20,8 @@ from facelatch_models.engine import Engine
 from facelatch_models.faces import Face, Floats, Image
 from facelatch_models.fitted import save_fitted
 
-DISGUISES = 12
+DISGUISES = 6
 RIDGE = 100.0
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def shaken(landmarks: Floats, strength: float, random: np.random.Generator) -> Floats:
@@ -92,7 +92,7 @@ def _is_clear_of(window: Face, faces: list[Face]) -> bool:
 
 def fit(cohort: list[Sample], others: Views, random: np.random.Generator) -> dict[str, Floats]:
     faces, truths, sizes, weights = Views(), [], [], {}
-    for sample in cohort * DISGUISES:
+    for sample in (cohort + [mirrored(sample) for sample in cohort]) * DISGUISES:
         sample = disguised(sample, cohort[random.integers(len(cohort))].picture, random)
         # Tracking starts from nearly the right place, and detection from far off.
         to_view = faces.add(sample.picture, shaken(sample.landmarks, random.choice([0.3, 1, 1.2]), random))

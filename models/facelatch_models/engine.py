@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facelatch_models.describe.folding import Folded
 from facelatch_models.faces import Face, Floats, Image, unit
 from facelatch_models.recipes import Recipe
 from facelatch_models.stages import Aligner, Detector, Transformer, Verifier
@@ -22,6 +23,8 @@ class Engine:
         self.detector: Detector = recipe.detect.build(networks)
         self.aligner: Aligner = recipe.align.build()
         self.describers: list[Transformer] = [stage.build(networks) for stage in recipe.describe]
+        if recipe.fold_px:
+            self.describers = [Folded(describer, recipe.fold_px) for describer in self.describers]
         self.projection: Transformer | None = recipe.project.build() if recipe.project else None
         self.verifier: Verifier = recipe.verify.build()
 

@@ -7,7 +7,10 @@ from facelatch_models.stages import Stage
 
 @dataclass(frozen=True)
 class Recipe:
-    """`version` rises whenever a change makes stored templates or a calibration stale."""
+    """`version` rises whenever a change makes stored templates or a calibration stale.
+
+    With `fold_px`, the describers see the crop's two halves, each that wide, and their features are added.
+    """
 
     name: str
     version: int
@@ -17,6 +20,9 @@ class Recipe:
     verify: Stage
     project: Stage | None = None
     nominate: Stage | None = None
+    fold_px: int | None = None
+    # Templates whose cosine is under this surely show two people. At -1, the recipe can never be that sure.
+    other_person_below: float = -1.0
 
     @property
     def maker(self) -> str:
@@ -37,6 +43,7 @@ RECIPES = {
             detect=Stage("yunet", network="yunet"),
             align=Stage("five-point"),
             describe=(Stage("sface", network="sface"),),
+            other_person_below=0.22,
             verify=Stage("cosine"),
         ),
         Recipe(
@@ -44,14 +51,16 @@ RECIPES = {
             version=1,
             detect=Stage("skin-viola-jones"),
             align=Stage(
-                "grey", {"size": (80, 96), "eye_gap_px": 36, "centre_height": 0.58, "light_radius_px": 6}
+                "grey", {"size": (84, 102), "eye_gap_px": 38, "centre_height": 0.57, "light_radius_px": 4}
             ),
+            fold_px=48,
             describe=(
-                Stage("igfc", {"size": (40, 48), "grid": (5, 6), "bins": 8, "hellinger": True}),
-                Stage("hog", {"size": (80, 96), "bins": 12, "signed": True}),
-                Stage("lpq", {"grid": (8, 10), "window_px": 9, "split": True, "hellinger": True}),
+                Stage("igfc", {"grid": (8, 17), "bins": 6, "difference_gain": 1, "hellinger": True}),
+                Stage("hog", {"size": (48, 102), "cell_px": 6, "bins": 10, "signed": True}),
+                Stage("hog", {"size": (32, 72), "cell_px": 8, "bins": 12, "signed": True}),
+                Stage("lpq", {"grid": (6, 12), "window_px": 7, "split": True, "hellinger": True}),
             ),
-            project=Stage("linear", {"fitted": "projection"}),
+            project=Stage("cohort"),
             nominate=Stage("svm"),
             verify=Stage("cosine"),
         ),

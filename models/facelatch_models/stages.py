@@ -69,7 +69,7 @@ REGISTRY = {
     "igfc": "describe.igfc:Igfc",
     "hog": "describe.hog:Hog",
     "lpq": "describe.lpq:Lpq",
-    "linear": "project.linear:LinearProjection",
+    "cohort": "project.cohort:shipped_projection",
     "svm": "classify.svm:SvmNominator",
     "elm": "classify.elm:ElmNominator",
     "cosine": "classify.cosine:CosineVerifier",

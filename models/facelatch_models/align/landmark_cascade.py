@@ -35,7 +35,7 @@ JUDGE = Step(64, 24, 8)
 class LandmarkCascade:
     """Places the landmarks, then judges whether what they settled on is a face."""
 
-    def __init__(self, confidence: float = 0.5) -> None:
+    def __init__(self, confidence: float) -> None:
         self.confidence = confidence
         self._weights = load_fitted("landmarks")
 

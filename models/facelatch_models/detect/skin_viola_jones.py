@@ -28,7 +28,7 @@ class SkinViolaJones:
     Colour only ever adds a search. No face is passed over for its tone, a colour cast or infrared light.
     """
 
-    def __init__(self, skin: bool = True, confidence: float = 0.5) -> None:
+    def __init__(self, skin: bool = True, confidence: float = 0.75) -> None:
         self._cascade = ViolaJones()
         self._skin = SkinModel() if skin else None
         self._landmarks = LandmarkCascade(confidence)
@@ -40,7 +40,7 @@ class SkinViolaJones:
         found: list[Face] = []
         self._confirm(region, self._sweep(region, min_face_px), found)
         for patch in self._skin_patches(region, min_face_px):
-            if not any(_touch(patch, face.box) for face in found):
+            if not any(patch.overlap(face.box) for face in found):
                 self._confirm(region, self._look_closely(region, patch), found)
         return [face.moved(1, left, top) for face in found]
 
@@ -52,7 +52,7 @@ class SkinViolaJones:
         """Add to `found` each proposal that is a face, and not one found already."""
 
         def is_new(face: Face) -> bool:
-            return all(face.box.overlap(known.box) <= SAME_FACE_OVERLAP for known in found)
+            return not any(_same_head(face.box, known.box) for known in found)
 
         for proposal in proposals:
             if is_new(proposal) and (face := self.refine(image, proposal)) and is_new(face):
@@ -63,8 +63,12 @@ class SkinViolaJones:
         side = min(image.shape[:2])
         large_px = max(side / 2, min_face_px)
         yield from self._cascade.search(image, large_px, 3 * large_px, FINE_STEP, margin_px=side / 5)
-        if min_face_px < large_px:
-            yield from self._cascade.search(image, min_face_px, large_px, COARSE_STEP)
+        # The smallest faces cost the most, so they get coarse steps, the first half a step above the limit.
+        smallest_px, step = min_face_px * COARSE_STEP**0.5, COARSE_STEP
+        # OpenCV tries four times as many places from twice the smallest size up, so each octave is apart.
+        while smallest_px < large_px:
+            yield from self._cascade.search(image, smallest_px, min(1.9 * smallest_px, large_px), step)
+            smallest_px, step = 2 * smallest_px, FINE_STEP
 
     def _skin_patches(self, image: Image, min_face_px: float) -> list[Box]:
         if self._skin is None or image.ndim == 2:
@@ -105,5 +109,7 @@ def _region(image: Image, moving: Box | None, reach_px: float) -> tuple[int, int
     return left, top, image[top:bottom, left:right]
 
 
-def _touch(patch: Box, face: Box) -> bool:
-    return patch.overlap(face) > 0
+def _same_head(one: Box, other: Box) -> bool:
+    """The middle of the smaller box lies within the larger."""
+    across, down = np.abs(np.subtract(one.centre, other.centre))
+    return bool(2 * across < max(one.width, other.width) and 2 * down < max(one.height, other.height))
