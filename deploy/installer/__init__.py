@@ -1,0 +1,1 @@
+"""Installs, upgrades and removes facelatch. It runs as root, on nothing but the standard library."""

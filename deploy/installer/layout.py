@@ -1,0 +1,34 @@
+"""Where an installed terminal's files go."""
+
+from pathlib import Path
+
+CLONE = Path(__file__).resolve().parents[2]
+
+# Both the service's user and the administrators' group.
+ACCOUNT = "facelatch"
+
+PREFIX = Path("/opt/facelatch")
+RELEASES = PREFIX / "releases"
+CURRENT = PREFIX / "current"
+COMMAND = Path("/usr/local/bin/facelatch")
+
+CONFIG_DIR = Path("/etc/facelatch")
+STATE_DIR = Path("/var/lib/facelatch")
+RUN_DIR = Path("/run/facelatch")
+CONFIG = CONFIG_DIR / "facelatch.toml"
+DATABASE = STATE_DIR / "facelatch.db"
+
+BOOT_CONFIG = Path("/boot/firmware/config.txt")
+
+SERVICE = "facelatch.service"
+UPKEEP = "facelatch-upkeep.service"
+TIMER = "facelatch-upkeep.timer"
+
+# Each place, with its source in the clone.
+UNIT_FILES = {
+    Path("/etc/systemd/system", name): CLONE / "systemd" / name for name in (SERVICE, UPKEEP, TIMER)
+}
+ACCOUNT_FILES = {
+    Path(f"/etc/{kind}.d/facelatch.conf"): CLONE / "systemd" / f"facelatch.{kind}"
+    for kind in ("sysusers", "tmpfiles")
+}

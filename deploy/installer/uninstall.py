@@ -1,0 +1,32 @@
+"""Taking the terminal off a machine. Packages from apt stay, since other programs may use them."""
+
+import os
+import shutil
+
+from installer import accounts, boot_pins, service
+from installer.layout import BOOT_CONFIG, COMMAND, CONFIG_DIR, PREFIX, RUN_DIR, STATE_DIR, UNIT_FILES
+from installer.system import content_of, put_file, say
+
+
+def uninstall(*, purge: bool) -> None:
+    service.stop()
+    service.disable()
+    for path in (*UNIT_FILES, COMMAND):
+        put_file(path, None)
+    service.reload()
+    for folder in (PREFIX, CONFIG_DIR, STATE_DIR, RUN_DIR) if purge else (PREFIX,):
+        if folder.exists():
+            shutil.rmtree(folder)
+    if purge:
+        accounts.remove()
+    if text := content_of(BOOT_CONFIG):
+        rest = boot_pins.without_block(text.decode("latin-1"))
+        put_file(BOOT_CONFIG, rest.encode("latin-1"))
+        if boot_pins.BEGIN in rest:
+            say(
+                f"The lock's line stays in {BOOT_CONFIG}, or the door would open. Delete it once the relay is off."
+            )
+    os.sync()
+    say("facelatch is removed, with all its data." if purge else "facelatch is removed.")
+    if STATE_DIR.exists():
+        say(f"{CONFIG_DIR} and {STATE_DIR}, which holds faces, are kept. --purge removes them.")
