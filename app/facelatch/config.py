@@ -48,7 +48,7 @@ class RecognitionSection(Section, frozen=True):
     near_face_share: Annotated[
         float,
         Meta(ge=0.1, le=0.6, description="a face is near when this wide, over the picture's short side"),
-    ] = 0.17
+    ] = 0.19
     update_templates: Annotated[bool, Meta(description="follow members' looks as they change")] = True
 
 

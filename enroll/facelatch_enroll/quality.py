@@ -17,7 +17,7 @@ FACING_TURN = 0.4
 # Light is judged by the brightest and darkest parts, not the mean, which would count skin tone as darkness.
 MIN_HIGHLIGHT = 24
 MAX_SHADOW = 235
-MIN_SHARPNESS = 0.045
+MIN_SHARPNESS = 0.05
 PATCH_PX = 48
 # A second face this wide, against the first, could be the one that is meant.
 RIVAL_WIDTH_SHARE = 0.6

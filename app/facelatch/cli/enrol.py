@@ -112,7 +112,9 @@ def enroll(
 @json_option
 @pass_session
 def identify(session: Session, photos: tuple[Path, ...], as_json: bool) -> None:
-    """Say who the door would take each photo for, without the liveness and nearness tests.
+    """Say who the door would take each photo for.
+
+    This is a dry run on the largest face, without the liveness and nearness tests.
 
     Example: facelatch identify visitor.jpg
     """

@@ -96,6 +96,7 @@ def config_set(session: Session, key: str, value: str) -> None:
     Example: facelatch config set door.unlock_s 8
     """
     from facelatch import config_file
+    from facelatch.commissioning import wiring
     from facelatch.hardware.cameras import shown_source
     from facelatch.store import rules
     from facelatch.store.database import Store
@@ -104,7 +105,7 @@ def config_set(session: Session, key: str, value: str) -> None:
     if key == "camera.source" and value not in ("picamera", "none") and Path(value).exists():
         value = str(Path(value).absolute())
     text = config_file.edited_text(home, key, value)
-    config_file.parse(text)
+    changed = config_file.parse(text)
     if key == "recognition.engine":
         raise Problem(f"templates must be recomputed first; run `facelatch engine use {value}`")
     with Store.open(home.database, session.clock) as store, store.change(session.actor) as change:
@@ -113,6 +114,9 @@ def config_set(session: Session, key: str, value: str) -> None:
         change.audit("config_changed", reason=f"{key} = {shown_source(value)}")
         home.write(home.config, text.encode())
     say(f"{key} = {shown_source(value)}")
+    for finding in wiring.boot_pulls(changed) if key.startswith("lock.") else ():
+        if finding.level == "fail":
+            warn(f"Warning: {finding.detail}; {finding.fix}")
     _reload(session)
 
 

@@ -39,7 +39,9 @@ def run(session: Session, source: str | None, quiet: bool, as_json: bool) -> Non
 @click.command(cls=Command)
 @pass_session
 def relock(session: Session) -> None:
-    """Lock a stopped terminal's door, unless there is a fire. systemd runs this after every stop.
+    """Lock a stopped terminal's door, unless there is a fire.
+
+    systemd runs this after every stop.
 
     Example: facelatch relock
     """

@@ -68,6 +68,10 @@ class Left(_Event, frozen=True):
     last_seen: float
 
 
+class PictureWaved(_Event, frozen=True):
+    """A photo or screen was shown, but never held still enough to be judged as a visit."""
+
+
 class CardRead(_Event, frozen=True):
     number: str
 
@@ -168,6 +172,7 @@ Event = (
     | Seen
     | Arrived
     | Left
+    | PictureWaved
     | CardChecked
     | KeyPressed
     | PinChecked

@@ -14,6 +14,7 @@ SAME_STAY_S = 1.5
 TRIES_PER_VISIT = 3
 BETWEEN_TRIES_S = 1.5
 PRESS_COUNTS_S = 10.0
+SPOOF = "suspected spoof: a photo or screen"
 
 
 def run_timers(turn: Turn) -> None:
@@ -132,7 +133,7 @@ def _turn_away(turn: Turn, visitor: Visitor, seen: Seen) -> None:
     door.visitor = replace(visitor, failed_tries=visitor.failed_tries + 1)
     _decided(turn)
     if sighting.liveness == "spoof":
-        admission.deny(turn, member.id if member else None, "suspected spoof: a photo or screen")
+        admission.deny(turn, member.id if member else None, SPOOF)
     elif member and (sighting.clear or member.lookalike):
         if admission.has_rights(turn, member):
             doubted = sighting.liveness == "doubt"

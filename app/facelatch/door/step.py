@@ -56,6 +56,8 @@ def _dispatch(turn: Turn, event: events.Event) -> None:
             faces.on_seen(turn, event)
         case events.Left():
             faces.on_left(turn, event)
+        case events.PictureWaved():
+            turn.record("denied", reason=faces.SPOOF)
         case events.KeyPressed(key):
             credentials.on_key(turn, key)
         case events.PinChecked():

@@ -137,6 +137,11 @@ class Store:
         self.rows("DELETE FROM state WHERE key = 'erasure_pending' AND value = ?", pending)
         return True
 
+    def check_integrity(self) -> None:
+        """Reads the whole file."""
+        if (verdict := self.value("PRAGMA integrity_check(1)")) != "ok":
+            raise StoreProblem(f"{self.path} is damaged ({' '.join(verdict.split())}); it was left as it is")
+
     def copy_to(self, path: Path) -> None:
         path.touch(0o600)
         target = sqlite3.connect(path)

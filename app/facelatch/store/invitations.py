@@ -6,12 +6,13 @@ import msgspec
 
 from facelatch.door.events import Sample
 from facelatch.errors import Problem
-from facelatch.store import credentials, faces, people
+from facelatch.store import credentials, door_memory, faces, people
 from facelatch.store.database import Change, Store, new_id
 from facelatch.store.people import Details
 from facelatch.text import search_key
 
 ARMED_S = 120.0
+KEPT_AFTER_EXPIRY_S = 86400
 BUTTON_CONSENT = "held the enrol button beside the notice"
 
 
@@ -73,13 +74,18 @@ def cancel(change: Change, name: str) -> None:
 
 
 def _withdraw(change: Change, name: str) -> bool:
-    """Drop the invitations in this name, and with them any that have run out."""
     store = change.store
     named = [held.id for held in _all(store) if search_key(held.details.name) == search_key(name)]
     for invitation in named:
         store.rows("DELETE FROM invitations WHERE id = ?", invitation)
-    store.rows("DELETE FROM invitations WHERE expires_at < ?", change.at - ARMED_S)
     return bool(named)
+
+
+def drop_expired(change: Change) -> None:
+    """They hold names. Going by the last trusted time as well, a clock that jumps ahead drops nothing."""
+    before = min(change.at, door_memory.trusted_until(change.store)) - KEPT_AFTER_EXPIRY_S
+    if change.store.rows("DELETE FROM invitations WHERE expires_at < ? RETURNING 1", before):
+        change.note_erasure()
 
 
 def armed(store: Store) -> str | None:

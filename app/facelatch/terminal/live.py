@@ -4,7 +4,7 @@ import fcntl
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -56,6 +56,14 @@ def relock(home: Home) -> bool:
             return "fire" not in pins.active_inputs()
 
 
+def stop_on_signals(stop: Callable[[], None]) -> None:
+    """Left alone, SIGTERM and SIGHUP would end the process with no cleanup, and so with no relock."""
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # Under nohup, a hang-up is meant to be ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop())
+
+
 @contextmanager
 def sole_use(home: Home) -> Iterator[None]:
     """Two programs must never drive one lock. The kernel drops this claim when its process dies."""
@@ -80,8 +88,7 @@ class LiveTerminal:
         self._stopping = False
         self._notes: tuple[str, ...] = ()
         loop = self._loop = stack.enter_context(closing(Loop()))
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: self._stop())
+        stop_on_signals(self._stop)
         self._pins = stack.enter_context(Pins(config))
         self._console = stack.enter_context(closing(Console(home, config.zone, style)))
         self._notifier = stack.enter_context(closing(Notifier()))

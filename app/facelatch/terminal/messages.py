@@ -62,6 +62,7 @@ Report = (
     | events.Arrived
     | events.Sighting
     | events.Left
+    | events.PictureWaved
     | events.Captured
     | events.CaptureFailed
     | events.Health

@@ -21,6 +21,7 @@ from facelatch.vision.evidence import Evidence, Glimpse, Novelty, same_face
 from facelatch.vision.liveness import TAMPERED, LivenessCheck
 from facelatch.vision.motion import MotionGate
 from facelatch.vision.tracking import Track
+from facelatch.vision.waving import WavingWatch
 from facelatch_enroll.errors import Unusable
 from facelatch_enroll.quality import Quality, has_rival
 from facelatch_models.faces import Face, Floats, Image
@@ -55,6 +56,7 @@ class Vision:
         self._roster = recognition.Roster(store, self._engine)
         self._liveness = LivenessCheck(home, config, store, recipe)
         self._gate, self._novelty = MotionGate(), Novelty()
+        self._waving = WavingWatch(self._liveness)
         self._track: Track | None = None
         self._visit: Visit | None = None
         self._capture: ButtonCapture | None = None
@@ -79,6 +81,8 @@ class Vision:
                 self._latest = frame, now
                 self._liveness.scene.observe(frame, now, bool(faces or self._track))
                 self._consider(frame, faces, now)
+            if self._waving.saw_a_picture(now):
+                self._reports.append(events.PictureWaved())
             if self._capture:
                 self._capture.guide.check_time(now)
         except (Unusable, Problem) as refusal:
@@ -123,7 +127,7 @@ class Vision:
 
     @property
     def is_busy(self) -> bool:
-        return self._track is not None or self._capture is not None
+        return self._track is not None or self._capture is not None or self._waving.is_watching
 
     @property
     def _caveat(self) -> str | None:
@@ -162,6 +166,7 @@ class Vision:
         before, self._track = self._track, tracking.follow(self._track, faces, now)
         if before and self._track is not before:
             self._end_visit(before.last_seen)
+            self._novelty = Novelty()
 
     def _end_visit(self, last_seen: float) -> None:
         if self._visit:
@@ -182,15 +187,12 @@ class Vision:
             raise Unusable("a second face came near; enrol one person at a time")
         in_view = track is not None and track.last_seen == now
         quality = self.front_quality = Quality.of(frame, track.face) if track and in_view else None
-        if not (
-            track
-            and quality
-            and quality.width_px >= self._near_px(frame)
-            and quality.facing
-            and track.is_pausing
-        ):
+        presented = quality is not None and quality.width_px >= self._near_px(frame) and quality.facing
+        if not (track and quality and presented and track.is_pausing):
             if capture:
                 capture.guide.note_no_face(frame)
+            elif track and presented:
+                self._waving.see_moving(frame, track.face.box, now)
             return
         visit = self._visit or self._begin_visit(track.since)
         if capture:
@@ -218,6 +220,7 @@ class Vision:
                 Glimpse(template, alone.person if alone else None, look), frame, face, quality, now
             )
             if visit.evidence.enough:
+                self._waving.see_judged(now)
                 self._reports.append(self._sighting(visit, visit.evidence, now))
             if visit.evidence.complete:
                 visit.evidence = None

@@ -1,0 +1,112 @@
+"""camera aim, learn and snapshot. They work whether the terminal is running or not."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from facelatch.cli.common import Group, Session, pass_session, say
+from facelatch.errors import Problem
+
+if TYPE_CHECKING:
+    from facelatch.terminal.requests import Peek, View
+
+AIM_EVERY_S = 0.3
+MAX_COLUMNS = 100
+
+
+@click.group(cls=Group)
+def camera() -> None:
+    """Aim the camera, and teach it the empty scene."""
+
+
+@camera.command()
+@click.option("--once", is_flag=True, help="Draw one picture and stop.")
+@pass_session
+def aim(session: Session, once: bool) -> None:
+    """Show the camera's view in the terminal, with advice, until Ctrl-C.
+
+    Example: facelatch camera aim
+    """
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    from facelatch.commissioning import aiming
+    from facelatch.terminal.requests import Peek
+
+    console = Console()
+
+    def screen(view: "View") -> Text:
+        colour = console.color_system in ("256", "truecolor") and not console.no_color
+        picture = aiming.drawing(view, min(console.width, MAX_COLUMNS), console.height - 3, colour=colour)
+        return picture.append(aiming.advice(view))
+
+    with _looking(session, "camera_viewed") as look:
+        if once or not sys.stdout.isatty():
+            console.print(screen(look(Peek())))
+            return
+        with suppress(KeyboardInterrupt), Live(console=console, screen=True, auto_refresh=False) as live:
+            while True:
+                live.update(screen(look(Peek())).append("\nCtrl-C ends this."), refresh=True)
+                time.sleep(AIM_EVERY_S)
+
+
+@camera.command()
+@pass_session
+def learn(session: Session) -> None:
+    """Take the present view as the empty scene. Do this after moving the camera, with nobody in view.
+
+    Example: facelatch camera learn
+    """
+    from facelatch.terminal.requests import Peek
+
+    with _looking(session, "scene_taught") as look:
+        look(Peek(learn=True))
+    say("The empty scene is learnt.")
+
+
+@camera.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@pass_session
+def snapshot(session: Session, file: Path) -> None:
+    """Save one picture as a JPEG. With - it goes to stdout.
+
+    Example: ssh door facelatch camera snapshot - > view.jpg
+    """
+    from facelatch.terminal.requests import Peek
+
+    piped = str(file) == "-"
+    if piped and sys.stdout.isatty():
+        raise Problem("a JPEG would garble this terminal; redirect it to a file")
+    if not piped and file.suffix.lower() not in (".jpg", ".jpeg"):
+        raise Problem(f"a snapshot is a JPEG; name it {file.stem}.jpg")
+    with _looking(session, "snapshot_taken") as look, click.open_file(file, "wb", lazy=True) as out:
+        out.write(look(Peek()).jpeg)
+    if not piped:
+        say(f"Saved {file}.")
+
+
+@contextmanager
+def _looking(session: Session, event: str) -> Iterator[Callable[["Peek"], "View"]]:
+    """Through the running terminal, which holds the camera, or else directly. Who looked is logged."""
+    from facelatch.terminal.requests import Status
+
+    def through_terminal(request: "Peek") -> "View":
+        view = session.ask_door(request).view
+        assert view is not None
+        return view
+
+    if session.tell_door(Status()):
+        yield through_terminal
+    else:
+        from facelatch.commissioning.camera_view import own_camera
+
+        with own_camera(session.home, session.config(), session.store()) as look:
+            yield look
+    with session.change() as change:
+        change.audit(event)

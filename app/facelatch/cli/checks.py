@@ -1,0 +1,105 @@
+"""doctor, hardware test and upkeep."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import click
+
+from facelatch.cli.common import Command, Group, Session, json_option, pass_session, say, say_json, warn
+from facelatch.commissioning.findings import Finding
+from facelatch.errors import Problem
+
+
+@click.command(cls=Command)
+@json_option
+@pass_session
+def doctor(session: Session, as_json: bool) -> None:
+    """Check camera, pins, clock, disk, database, models, heat and power. Exit status 1 if any fails.
+
+    Example: facelatch doctor
+    """
+    from facelatch.commissioning.doctor import Doctor
+    from facelatch.terminal.control_client import NotRunning
+    from facelatch.terminal.requests import Status
+
+    config = session.config()
+    try:
+        door = session.ask_door(Status()).status
+    except NotRunning:
+        door = None
+    _report(Doctor(session.home, config, session.clock, door).examine(), as_json)
+
+
+@click.group(cls=Group)
+def hardware() -> None:
+    """Try out the wiring."""
+
+
+@hardware.command()
+@click.option(
+    "--wait", type=click.FloatRange(0.1, 600), default=20, show_default=True, help="Seconds for each input."
+)
+@json_option
+@pass_session
+def test(session: Session, wait: float, as_json: bool) -> None:
+    """Go through each output and input, step by step. Stop the terminal first.
+
+    Example: facelatch hardware test
+    """
+    from contextlib import suppress
+
+    from facelatch.commissioning.hardware_test import HardwareTest
+    from facelatch.hardware.pins import Pins
+    from facelatch.terminal.live import sole_use, stop_on_signals
+
+    session.not_in_replay()
+    config = session.config()
+    with sole_use(session.home), Pins(config) as pins:
+        # A dropped SSH connection must not leave the lock released.
+        stop_on_signals(_abort)
+        # It can open the door, so it is on record. A broken store is no reason to refuse a wiring test.
+        with suppress(Problem), session.change() as change:
+            change.audit("hardware_test")
+        if not config.real_pins:
+            warn("The pins are simulated, so nothing will move.")
+        _report(
+            HardwareTest(
+                config, pins, warn, lambda question: click.confirm(question, None, err=True), wait
+            ).run(),
+            as_json,
+        )
+
+
+@click.command(cls=Command)
+@pass_session
+def upkeep(session: Session) -> None:
+    """Check the database, drop expired invitations and finish erasures. A timer runs this daily.
+
+    Example: facelatch upkeep
+    """
+    from facelatch.store import invitations
+
+    session.store().check_integrity()
+    with session.change() as change:
+        invitations.drop_expired(change)
+    say("The database is sound.")
+
+
+def _abort() -> None:
+    raise click.Abort
+
+
+def _report(findings: Iterable[Finding], as_json: bool) -> None:
+    failed = False
+    for finding in findings:
+        failed = failed or finding.level == "fail"
+        if as_json:
+            say_json(asdict(finding))
+            continue
+        say(
+            f"{'ok' if finding.level == 'ok' else finding.level.upper():<5} {finding.check:<13} {finding.detail}"
+        )
+        if finding.fix:
+            say(f"{'':<19} fix: {finding.fix}")
+    if failed:
+        raise SystemExit(1)
