@@ -191,9 +191,9 @@ def _row(kind: str, results: list[tuple[Result, bool]]) -> str:
 @click.option(
     "--setup", type=click.Choice(SETUPS), default="neural", help="classic-offline has no passive network."
 )
-@click.option("--only", default="", metavar="TEXT", help="Only the rows whose name contains this.")
+@click.option("--only", multiple=True, default=[""], metavar="TEXT", help="Only rows that mention this.")
 @click.option("--seed", default=2027, help="For the ways in which pictures are held.")
-def main(data: Path, models: Path, setup: str, only: str, seed: int) -> None:
+def main(data: Path, models: Path, setup: str, only: Sequence[str], seed: int) -> None:
     cv2.setNumThreads(1)
     rosters = enrolment_photos(data, "visits"), enrolment_photos(data, "screens")
     odd_people = {name for roster in rosters for name in list(roster)[1::2]}
@@ -211,7 +211,7 @@ def main(data: Path, models: Path, setup: str, only: str, seed: int) -> None:
         door = Door(Path(folder), setup, models, photos)
         click.echo(f"{len(door.members)} of {len(photos)} people enrolled", err=True)
         for trial in chain.from_iterable(trials):
-            if only in trial.kind and trial.person in door.members:
+            if any(text in trial.kind for text in only) and trial.person in door.members:
                 results[trial.kind].append((door.play(trial), trial.person in odd_people))
     click.echo(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
     for kind, rows in results.items():
