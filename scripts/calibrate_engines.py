@@ -3,7 +3,7 @@
 python scripts/calibrate_engines.py DATA MODELS [ENGINE]
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -20,13 +20,31 @@ from accuracy_sets import (
 )
 
 import facelatch_models
-from facelatch.lab.impostors import fit_table, impostors_among, raised_to
+from facelatch.lab.impostors import fit_table, impostors_among, raised_to, with_heavier_tail
 from facelatch_models.calibration import DEFAULT_STRANGER_RATE, Calibration, shipped_name
 from facelatch_models.recipes import RECIPES, Recipe
 
 SHIPPED = Path(facelatch_models.__file__).parent / "shipped"
-# The floor under each engine's threshold: as high as leaves its members their target.
-SMALLEST_ROSTER = {"neural": 100, "classic": 1}
+
+
+@dataclass(frozen=True)
+class Room:
+    """Room against strangers beyond what was counted: as much as leaves an engine's members their targets.
+
+    Scores are given in standard deviations of LFW's impostor scores, so they outlast a change of scale.
+    """
+
+    smallest_roster: int
+    score_per_decade: float = 0.0
+    margin: float = 0.0
+    unproven_lead: float = 0.0
+
+
+ROOM = {
+    "neural": Room(smallest_roster=100),
+    # Its look-alikes from one camera have a far heavier tail than LFW's, and too few people to count it on.
+    "classic": Room(smallest_roster=10, score_per_decade=1.4, margin=3.3, unproven_lead=2.2),
+}
 
 
 def calibrate(recipe: Recipe, sets: FaceSets) -> Calibration:
@@ -35,15 +53,21 @@ def calibrate(recipe: Recipe, sets: FaceSets) -> Calibration:
     choosing = sets.lfw(CHOOSING_FIFTHS[recipe.name])
     # People who were fitted on may stand as members, which multiplies the pairs, but never as strangers.
     fitted = sets.lfw({0, 1, 2} - {*CHOOSING_FIFTHS[recipe.name], *REPORTING_FIFTHS[recipe.name]})
-    table = fit_table(recipe.maker, impostors_among(verifier, choosing, choosing + fitted))
-    for name, subjects in (
-        {"lfw": choosing} | {n: sets.small(n, CHOOSING_HALF) for n in HALVED_SETS}
-    ).items():
+    many = impostors_among(verifier, choosing, choosing + fitted)
+    table = fit_table(recipe.maker, many)
+    small = {name: sets.small(name, CHOOSING_HALF) for name in HALVED_SETS}
+    for name, subjects in {"lfw": choosing, **small}.items():
         impostors = impostors_among(verifier, subjects, subjects)
         table = raised_to(table, impostors)
         median, highest = np.quantile(impostors.scores, (0.5, 1))
         click.echo(f"{name}: strangers score {median:.3f} at the median, {highest:.3f} at most")
-    return replace(table, smallest_roster=SMALLEST_ROSTER[recipe.name])
+    room, deviation = ROOM[recipe.name], float(many.scores.std())
+    return replace(
+        with_heavier_tail(table, room.score_per_decade * deviation),
+        margin=max(table.margin, round(room.margin * deviation, 4)),
+        smallest_roster=room.smallest_roster,
+        unproven_lead=round(room.unproven_lead * deviation, 4),
+    )
 
 
 @click.command(help=__doc__)

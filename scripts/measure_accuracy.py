@@ -74,7 +74,9 @@ def experiments(system: str, sets: FaceSets, enrol: Enrol) -> Iterator[tuple[str
             reporting = everybody[REPORTING_HALF] if name in HALVED_SETS else everybody
             yield f"{name} {size}", run_trials(reporting, size, enrol, others)
         if name in HALVED_SETS:
-            yield f"{name} whole", run_trials(everybody, largest_size(len(everybody)), enrol)
+            for size in ROSTER_SIZES[:-1]:
+                yield f"{name} whole {size}", run_trials(everybody, size, enrol, others)
+            yield f"{name} whole half", run_trials(everybody, len(everybody) // 2, enrol)
     for least, most in pairwise(LIGHT_ANGLES_DEG):
         lit = sets.yale_b(least, most)
         yield f"yale_b {least}", run_trials(lit, largest_size(len(lit)), enrol)
@@ -118,7 +120,11 @@ def tables(counts: dict[str, Counts]) -> dict[str, str]:
         return str(Count(*max(counts[system][f"{name} {size}"][MISTAKEN] for size in ROSTER_SIZES)))
 
     sizes = {f"{name} {n}": f"{title}, {n:,}" for name, title in TITLES.items() for n in ROSTER_SIZES}
-    whole = {f"{name} whole": TITLES[name] for name in HALVED_SETS}
+    whole = {
+        f"{name} whole {size}": f"{TITLES[name]}, {size}"
+        for name in HALVED_SETS
+        for size in ("half", *ROSTER_SIZES[:-1])
+    }
     lights = {f"yale_b {least}": f"{least}–{most}°" for least, most in pairwise(LIGHT_ANGLES_DEG)}
     return {
         "strangers": side_by_side("set, roster", sizes, STRANGERS),

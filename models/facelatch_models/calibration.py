@@ -20,6 +20,8 @@ DEFAULT_STRANGER_RATE = 0.001
 FEWEST_MEMBERS_TO_RAISE = 8
 # A member's scores are read at this share from the top, and never at the very top, where a twin would be.
 RAISING_SHARE = 0.01
+# No stranger comes this close, so it is the same face again.
+SAME_FACE_RATE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Calibration:
     `pairs` is how many stranger-member comparisons stand behind the table.
     A roster under `smallest_roster` is judged as if it were that large, which puts a floor under the
     threshold: one look-alike weighs heavily among few people, and members have score to spare there.
+    A roster too small for `raised_by` cannot show what its camera does to scores, so it must score
+    `unproven_lead` more. That matters to recipes whose strangers score far higher on some cameras.
     `margin` is how far the runner-up must be behind.
     """
 
@@ -40,12 +44,13 @@ class Calibration:
     log_rates: tuple[float, ...]
     pairs: int
     smallest_roster: int = 1
+    unproven_lead: float = 0.0
 
     def __post_init__(self) -> None:
-        if not all(map(math.isfinite, (self.margin, *self.scores, *self.log_rates))):
+        if not all(map(math.isfinite, (self.margin, self.unproven_lead, *self.scores, *self.log_rates))):
             raise ValueError("a calibration holds only finite numbers")
-        if self.margin < 0 or self.pairs < 1 or self.smallest_roster < 1:
-            raise ValueError("a calibration's margin, pairs or smallest roster is out of range")
+        if min(self.margin, self.unproven_lead) < 0 or min(self.pairs, self.smallest_roster) < 1:
+            raise ValueError("a calibration's margin, lead, pairs or smallest roster is out of range")
         steps = list(pairwise(zip(self.scores, self.log_rates, strict=True)))
         if not steps or any(high[0] <= low[0] or high[1] >= low[1] for low, high in steps):
             raise ValueError("a calibration needs two or more rows, with rising scores and falling rates")
@@ -54,13 +59,14 @@ class Calibration:
         """The probability that a stranger's best score against that many people is at least `score`."""
         if not math.isfinite(score):
             return 1.0
-        log_rate = min(_along(score, self.scores, self.log_rates), sys.float_info.dig)
-        expected_matches = 10**log_rate * max(roster_size, self.smallest_roster)
+        log_rate = _along(score - self._lead(roster_size), self.scores, self.log_rates)
+        expected_matches = 10 ** min(log_rate, sys.float_info.dig) * max(roster_size, self.smallest_roster)
         return max(-math.expm1(-expected_matches), sys.float_info.min)
 
     def threshold(self, stranger_rate: float, roster_size: int) -> float:
         """The score whose `chance` is `stranger_rate`, which must lie between 0 and 1."""
-        return self.score_at(-math.log1p(-stranger_rate) / max(roster_size, self.smallest_roster))
+        pair_rate = -math.log1p(-stranger_rate) / max(roster_size, self.smallest_roster)
+        return self.score_at(pair_rate) + self._lead(roster_size)
 
     def score_at(self, pair_rate: float) -> float:
         """The score that a stranger reaches at this rate against one member, with no floor."""
@@ -78,15 +84,18 @@ class Calibration:
         """The table moved up by as much as members resemble each other more than it expects.
 
         `cross_scores` is (members sampled, roster size - 1). The median member decides, so twins or a
-        person enrolled twice cannot raise the threshold for everybody.
+        person enrolled several times cannot raise the threshold for everybody.
         """
         rows = cross_scores[np.isfinite(cross_scores).all(axis=1)]
         members, others = rows.shape
         if min(members, others + 1) < FEWEST_MEMBERS_TO_RAISE:
             return self
         rank = max(2, round(RAISING_SHARE * others))
-        typical = float(np.median(np.partition(rows, -rank, axis=1)[:, -rank]))
-        rise = typical - self.score_at(rank / (others + 1))
+        likeness = np.partition(rows, -rank, axis=1)[:, -rank]
+        likeness = likeness[likeness < self.score_at(SAME_FACE_RATE)]
+        if not likeness.size:
+            return self
+        rise = float(np.median(likeness)) - self.score_at(rank / (others + 1))
         return replace(self, scores=tuple(score + rise for score in self.scores)) if rise > 0 else self
 
     def to_json(self) -> str:
@@ -100,6 +109,9 @@ class Calibration:
             return cls(**fields | {column: tuple(fields[column]) for column in ("scores", "log_rates")})
         except (KeyError, TypeError) as error:
             raise ValueError(f"not a calibration: {error}") from error
+
+    def _lead(self, roster_size: int) -> float:
+        return self.unproven_lead if roster_size < FEWEST_MEMBERS_TO_RAISE else 0.0
 
 
 def shipped_name(maker: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facelatch.lab.counts import Count
-from facelatch.lab.impostors import Impostors, fit_table, impostors_among, raised_to
+from facelatch.lab.impostors import Impostors, fit_table, impostors_among, raised_to, with_heavier_tail
 from facelatch.lab.judge import Verdict, judge_for
 from facelatch.lab.open_set import run_trials
 from facelatch.lab.subjects import Look, Subject, subject_from
@@ -117,3 +117,11 @@ def test_two_look_alikes_with_many_photos_do_not_set_the_tail():
     small = normal_scores(2400, pairings=156)
     small.scores[:30] = 0.9
     assert raised_to(base, small).score_at(1e-6) < base.score_at(1e-6) + 0.04
+
+
+def test_a_heavier_tail_leaves_the_bulk_and_lowers_nothing():
+    base = fit_table("t/1", normal_scores(200_000))
+    heavier = with_heavier_tail(base, 0.2)
+    assert heavier.scores[:2] == base.scores[:2]
+    assert heavier.score_at(1e-5) == pytest.approx(base.score_at(0.1) + 4 * 0.2)
+    assert with_heavier_tail(base, 0) == base

@@ -38,9 +38,9 @@ def test_chance_falls_with_score_and_rises_with_the_roster(one, other, some, mor
     assert TABLE.chance(low, some) <= TABLE.chance(low, some + more) <= 1
 
 
-@given(rates, sizes, st.integers(1, 200))
-def test_threshold_is_the_inverse_of_chance(rate, size, floor):
-    table = replace(TABLE, smallest_roster=floor)
+@given(rates, sizes, st.integers(1, 200), st.floats(0, 0.2))
+def test_threshold_is_the_inverse_of_chance(rate, size, floor, lead):
+    table = replace(TABLE, smallest_roster=floor, unproven_lead=lead)
     assert table.chance(table.threshold(rate, size), size) == pytest.approx(rate, rel=1e-6, abs=0)
 
 
@@ -52,6 +52,14 @@ def test_a_score_that_is_no_evidence_is_certain_for_a_stranger(score):
 def test_small_rosters_share_the_floor():
     table = replace(TABLE, smallest_roster=100)
     assert table.threshold(0.001, 1) == TABLE.threshold(0.001, 100) < table.threshold(0.001, 101)
+
+
+@pytest.mark.parametrize("people", range(1, 12))
+def test_a_roster_is_either_read_for_its_own_scores_or_held_to_the_lead(people):
+    table = replace(TABLE, unproven_lead=0.1)
+    is_read = table.raised_by(cross_scores(people, mean=0.5)) != table
+    lead = table.threshold(0.001, people) - TABLE.threshold(0.001, people)
+    assert lead == pytest.approx(0 if is_read else 0.1)
 
 
 def test_a_stricter_rate_supports_a_smaller_roster():
@@ -70,7 +78,9 @@ def test_a_roster_of_similar_people_raises_the_threshold_in_step():
     assert more_alike - alike == pytest.approx(0.1, abs=1e-4)
 
 
-@pytest.mark.parametrize(("people", "copies"), [(2, 2), (3, 2), (3, 3), (8, 2), (12, 4), (200, 2)])
+@pytest.mark.parametrize(
+    ("people", "copies"), [(2, 2), (3, 2), (3, 3), (8, 2), (12, 4), (8, 5), (8, 8), (200, 2)]
+)
 def test_twins_and_repeated_enrolments_do_not_raise_it_for_everybody(people, copies):
     cross = cross_scores(people)
     cross[:copies, : copies - 1] = 0.99
@@ -111,7 +121,7 @@ def test_other_text_is_refused(text):
         Calibration.from_json(text)
 
 
-@pytest.mark.parametrize("engine", ["neural"])
+@pytest.mark.parametrize("engine", ["neural", "classic"])
 def test_each_engine_ships_a_table_good_for_a_thousand_people(engine):
     table = shipped(RECIPES[engine].maker)
     assert table.maker == RECIPES[engine].maker

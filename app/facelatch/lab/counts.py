@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.stats import binomtest
 
 
@@ -33,4 +34,6 @@ class Count:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.2g}" if share < 0.01 else f"{100 * share:.1f}".removesuffix(".0")
+    """To one decimal, or under 1% to two significant digits."""
+    tiny = share < 0.01
+    return np.format_float_positional(100 * share, 2 if tiny else 1, fractional=not tiny, trim="-")

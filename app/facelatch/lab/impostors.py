@@ -86,5 +86,13 @@ def raised_to(table: Calibration, impostors: Impostors) -> Calibration:
     return replace(table, scores=_rounded(worst.tolist()), log_rates=LOG_RATES)
 
 
+def with_heavier_tail(table: Calibration, score_per_decade: float) -> Calibration:
+    """The table, raised so that past one pair in ten its rate falls tenfold no sooner than this."""
+    start = table.score_at(0.1)
+    line = [start - (1 + log_rate) * score_per_decade for log_rate in table.log_rates]
+    rows = [max(row, least) if row > start else row for row, least in zip(table.scores, line, strict=True)]
+    return replace(table, scores=_rounded(rows))
+
+
 def _rounded(scores: Sequence[float]) -> tuple[float, ...]:
     return tuple(round(score, 4) for score in scores)
