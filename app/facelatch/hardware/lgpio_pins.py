@@ -18,16 +18,22 @@ def lgpio_factory(label: str) -> Any:
     from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
 
     class SteadyPin(LGPIOPin):  # type: ignore[misc]
+        def __init__(self, factory: Any, info: Any) -> None:
+            # gpiozero's own first makes the line an input with no pull. That lets the relay float,
+            # and removes the pull from config.txt that locks the door after a kill.
+            super(LGPIOPin, self).__init__(factory, info)
+            self._pwm = self._bounce = self._callback = None
+            self._edges = lgpio.BOTH_EDGES
+
         def output_with_state(self, state: bool) -> None:
             # gpiozero claims the line low and then writes, which pulses an active-low relay.
             lgpio.gpio_claim_output(self.factory._handle, self._number, int(state))
 
         def close(self) -> None:
-            # gpiozero would leave the line floating. Freed as it is, it keeps its level where the kernel allows.
-            if self.factory._handle is not None and self.function == "output":
+            # gpiozero would leave the line floating. Freed as it is, it keeps its pull.
+            if self.factory._handle is not None:
+                self.when_changed = None
                 lgpio.gpio_free(self.factory._handle, self._number)
-            else:
-                super().close()
 
     chip = _find_chip(lgpio, (label,) if label else HEADER_LABELS)
     factory = LGPIOFactory(chip)
