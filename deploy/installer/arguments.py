@@ -3,6 +3,7 @@
 import argparse
 import os
 import pwd
+from functools import partial
 from pathlib import Path
 
 from installer.install import Wishes
@@ -25,9 +26,9 @@ def wishes_from(words: list[str], *, first_install: bool) -> Wishes:
     add("--engine", help="neural (the default), or classic, which needs no download")
     add("--models", type=_folder, metavar="DIR", help="take the model files from here")
     add("--timezone", metavar="ZONE", help="such as Europe/Berlin; the default is this machine's")
-    many = {"action": "append", "default": []}
-    add("--set", type=_setting, metavar="KEY=VALUE", help="a setting, such as lock.pin=18; repeat it", **many)
-    add("--admin", type=_user, metavar="USER", help="an administrator, besides whoever runs sudo", **many)
+    add_many = partial(add, action="append", default=[])
+    add_many("--set", type=_setting, metavar="KEY=VALUE", help="a setting, such as lock.pin=18; repeat it")
+    add_many("--admin", type=_user, metavar="USER", help="an administrator, besides whoever runs sudo")
     given = parser.parse_args(words)
 
     if first_install and not given.relay:
