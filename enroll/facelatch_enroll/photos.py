@@ -26,8 +26,9 @@ WORKING_SIDE_PX = 1600
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
+# Pillow only warns up to twice its limit; `read_photo` refuses instead.
 Pillow.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.simplefilter("error", Pillow.DecompressionBombWarning)
+warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
 
 
 def read_photo(path: Path) -> Image:
@@ -36,12 +37,14 @@ def read_photo(path: Path) -> Image:
         if path.stat().st_size > MAX_BYTES:
             raise Unusable(f"the file is over {MAX_BYTES // 10**6} MB; save it smaller")
         with Pillow.open(path, formats=_known_formats()) as photo:
+            if photo.width * photo.height > MAX_PIXELS:
+                raise Pillow.DecompressionBombError
             if photo.mode.startswith("I"):
                 return _bgr(_eight_bits(ImageOps.exif_transpose(photo)))
             # A JPEG is then decoded at a fraction of its size, in a fraction of the time and memory.
             photo.thumbnail((WORKING_SIDE_PX, WORKING_SIDE_PX), Pillow.Resampling.BILINEAR, reducing_gap=1.0)
             return _bgr(ImageOps.exif_transpose(photo))
-    except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning):
+    except Pillow.DecompressionBombError:
         raise Unusable(f"the photo has over {MAX_PIXELS // 10**6} megapixels; save it smaller") from None
     except UnidentifiedImageError:
         raise Unusable(_why_unidentified(path)) from None

@@ -99,7 +99,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON L
 def _take_home(ctx: click.Context, _: click.Parameter, folder: Path | None) -> None:
     if folder is not None:
         session = ctx.ensure_object(Session)
-        session.not_in_replay()
+        if session.replayed_door:
+            raise click.BadParameter("a scenario's commands always act on the replay's copy of the home")
         session.folder = folder
 
 
