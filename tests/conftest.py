@@ -1,10 +1,12 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from facelatch_models.networks.catalogue import PUBLISHED
+from support import Site
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -46,3 +48,33 @@ def networks(published_models, tmp_path_factory):
     for name, published in PUBLISHED.items():
         (folder / name).write_bytes(prepare(name, (published_models / published.file).read_bytes()))
     return {name: folder / name for name in PUBLISHED}
+
+
+@pytest.fixture(scope="session")
+def blank_homes(tmp_path_factory):
+    """Makes each kind of new home once; tests get copies."""
+
+    @cache
+    def blank(engine, models):
+        folder = tmp_path_factory.mktemp("blank")
+        from_folder = ["--models", models] if models else []
+        Site(folder).ok("init", "--engine", engine, "--timezone", "Europe/Berlin", *from_folder)
+        return folder
+
+    return blank
+
+
+@pytest.fixture
+def site(blank_homes, tmp_path):
+    """A new home with the classic engine and no model files."""
+    return Site.copy_of(blank_homes("classic", None), tmp_path / "home")
+
+
+@pytest.fixture
+def neural(blank_homes, published_models, tmp_path):
+    return Site.copy_of(blank_homes("neural", published_models), tmp_path / "neural")
+
+
+@pytest.fixture(params=["neural", "classic"])
+def either_engine(request, blank_homes, published_models, tmp_path):
+    return Site.copy_of(blank_homes(request.param, published_models), tmp_path / request.param)

@@ -1,0 +1,45 @@
+"""The rewritten graphs against OpenCV's own reading of the published files."""
+
+import cv2
+import numpy as np
+import pytest
+
+from facelatch_models.engine import Engine
+from facelatch_models.faces import Box, unit
+from facelatch_models.networks.catalogue import PUBLISHED
+from facelatch_models.networks.session import Network
+from facelatch_models.recipes import RECIPES
+
+
+@pytest.fixture(scope="module")
+def engine(networks):
+    return Engine(RECIPES["neural"], networks)
+
+
+@pytest.fixture(scope="module")
+def pictures(data):
+    return [cv2.imread(str(path)) for path in sorted(data.glob("gatech/*/01.jpg"))[:8]]
+
+
+def test_sface_agrees_with_opencv(engine, pictures, published_models):
+    theirs = cv2.FaceRecognizerSF.create(str(published_models / PUBLISHED["sface"].file), "")
+    for picture in pictures:
+        crop = engine.aligner.align(picture, engine.faces_in_photo(picture)[0])
+        assert unit(engine.describers[0].transform(crop[None])[0]) @ unit(theirs.feature(crop)[0]) > 0.9999
+
+
+def test_yunet_finds_the_faces_that_opencv_finds(engine, pictures, published_models):
+    theirs = cv2.FaceDetectorYN.create(str(published_models / PUBLISHED["yunet"].file), "", (640, 480), 0.8)
+    for picture in pictures:
+        found, expected = engine.faces_in_photo(picture)[0], theirs.detect(picture)[1][0]
+        assert found.box.overlap(Box(*expected[:4])) > 0.8
+        assert np.abs(found.landmarks.ravel() - expected[4:14]).mean() < 0.03 * found.box.width
+
+
+def test_the_liveness_network_is_unchanged_by_the_rewrite(networks, pictures, published_models):
+    rewritten, published = (
+        Network(networks["minifasnet"]),
+        Network(published_models / PUBLISHED["minifasnet"].file),
+    )
+    small = cv2.resize(pictures[0], (80, 80))
+    np.testing.assert_allclose(rewritten.run(small)[0], published.run(small)[0], atol=1e-3)

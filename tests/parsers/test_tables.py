@@ -1,0 +1,51 @@
+import csv
+import io
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facelatch_enroll.errors import Unusable
+from facelatch_enroll.tables import parse_table
+
+names = st.text("aZé李 ,;|'\"=@", min_size=1, max_size=12).map(str.strip).filter(bool)
+
+
+@given(
+    st.lists(st.tuples(names, st.integers(1, 10**9).map(str)), min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([("name", "card"), ("NAME", " Card No. "), ("Full name", "Badge")]),
+    st.sampled_from(["", "Staff, March; by name\n\n", "sep=;\n"]),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+)
+def test_a_table_reads_the_same_however_it_was_saved(people, separator, header, title, line_end):
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=separator, lineterminator=line_end).writerows([header, *people, ("", "")])
+    rows = parse_table(title + saved.getvalue()).rows
+    assert [(row.cells, row.flaw) for row in rows] == [
+        ({"name": name, "card": card}, None) for name, card in people
+    ]
+
+
+@given(st.text('name,;"\n\r\t\x00card1', max_size=40))
+def test_any_row_has_a_name_or_a_flaw(text):
+    with suppress(Unusable):
+        assert all(row.flaw or row.cells["name"] for row in parse_table("name,card\n" + text).rows)
+
+
+def test_a_stray_separator_is_not_read_as_the_next_column():
+    assert "in quotes" in parse_table("name,card\nSilva, Ana,123").rows[0].flaw
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("who,card\nAna,1", "no `name` column"),
+        ("name,to,until\nAna,,", "two columns"),
+        ('name\n"Ana\nBen', "quotes"),
+    ],
+)
+def test_an_unclear_table_is_refused(text, cause):
+    with pytest.raises(Unusable, match=cause):
+        parse_table(text)
