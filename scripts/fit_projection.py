@@ -14,6 +14,7 @@ from fit_cohort import FOLDER, Sample, load_cohort, neural_engine
 from fit_disguises import disguised
 from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
+from sklearn.utils.extmath import randomized_svd
 
 from facelatch_models.align.landmark_cascade import LandmarkCascade
 from facelatch_models.engine import Engine
@@ -25,6 +26,7 @@ from facelatch_models.stages import Arrays
 
 DISGUISES = 15
 DIMENSIONS = 512
+CONDITIONS = RECIPES["classic"].verify.settings["conditions"]
 # How much each kind of describer counts, as the root of its total variance.
 STRENGTHS = {"igfc": 0.4, "hog": 1.0, "lpq": 0.9}
 # Real photos of one person differ in ways that no disguise does, but there are few of them.
@@ -75,15 +77,17 @@ def means_by_person(photos: Floats, people: NDArray[np.intp]) -> Floats:
 
 
 def nuisance_covariance(features: Features) -> Floats:
-    """How the scaled features of one person vary, shrunk towards the identity."""
+    """How the scaled features of one person vary."""
     photos = features.rows.mean(axis=1)
     disguise = (features.rows - photos[:, None]).reshape(-1, photos.shape[1])
     real = photos - means_by_person(photos, features.people)[features.people]
     repeats = len(photos) - int(features.people.max()) - 1
     covariance = disguise.T @ disguise / len(disguise) + real.T @ real * (REAL_VARIATION_WEIGHT / repeats)
-    covariance *= np.outer(features.scales, features.scales)
-    covariance[np.diag_indices_from(covariance)] += SHRINKAGE * covariance.diagonal().mean()
-    return covariance
+    return covariance * np.outer(features.scales, features.scales)
+
+
+def shrunk(covariance: Floats) -> Floats:
+    return covariance + np.eye(len(covariance), dtype=np.float32) * (SHRINKAGE * covariance.diagonal().mean())
 
 
 def discriminants(features: Features, nuisance: Floats) -> tuple[Floats, Floats]:
@@ -93,7 +97,7 @@ def discriminants(features: Features, nuisance: Floats) -> tuple[Floats, Floats]
     features.
     """
     photos = features.rows.mean(axis=1)
-    root = cholesky(nuisance, lower=True)
+    root = cholesky(shrunk(nuisance), lower=True)
     white = solve_triangular(root, ((photos - photos.mean(axis=0)) * features.scales).T, lower=True)
     values, vectors = np.linalg.eigh(white.T @ white)
     values, vectors = values[::-1][:DIMENSIONS], vectors[:, ::-1][:, :DIMENSIONS]
@@ -101,11 +105,18 @@ def discriminants(features: Features, nuisance: Floats) -> tuple[Floats, Floats]
     return directions, values / len(photos)
 
 
-def packed(features: Features, weights: Floats) -> Arrays:
-    """What `CohortProjection.load_arrays` takes, for `weights` that apply to the scaled features."""
+def main_conditions(nuisance: Floats) -> Floats:
+    """The directions in which one person's features vary the most."""
+    directions, variances, _ = randomized_svd(nuisance, CONDITIONS, n_iter=4, random_state=0)
+    return directions / variances**FLATTENING
+
+
+def packed(features: Features, who: Floats, conditions: Floats) -> Arrays:
+    """What `CohortProjection.load_arrays` takes, for two sets of weights that apply to the scaled features."""
     photos = features.rows.mean(axis=1)
     mean = photos.mean(axis=0)
-    cohort = unit((means_by_person(photos, features.people) - mean) * features.scales @ weights)
+    cohort = unit((means_by_person(photos, features.people) - mean) * features.scales @ who)
+    weights = np.hstack([who, conditions])
     # Seven bits a weight compress to under the limit on a shipped file.
     output_scales = np.abs(weights).max(axis=0) / 63
     return {
@@ -118,8 +129,9 @@ def packed(features: Features, weights: Floats) -> Arrays:
 
 
 def fit(features: Features) -> Arrays:
-    directions, variances = discriminants(features, nuisance_covariance(features))
-    return packed(features, directions / variances**FLATTENING)
+    nuisance = nuisance_covariance(features)
+    who, variances = discriminants(features, nuisance)
+    return packed(features, who / variances**FLATTENING, main_conditions(nuisance))
 
 
 @click.command(help=__doc__)
@@ -130,7 +142,7 @@ def main(data: Path, models: Path) -> None:
     cohort = load_cohort(data, neural_engine(models))
     engine = Engine(replace(RECIPES["classic"], project=None))
     arrays = fit(describe(engine, looks_at(cohort, DISGUISES), [sample.person for sample in cohort]))
-    parts = np.hsplit(arrays.pop("weights"), len(WEIGHT_FILES))
+    parts = np.array_split(arrays.pop("weights"), len(WEIGHT_FILES), axis=1)
     for name, weights in zip(WEIGHT_FILES, parts, strict=True):
         save_fitted(name, {"weights": weights})
     save_fitted("cohort", arrays)

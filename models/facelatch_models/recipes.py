@@ -62,7 +62,7 @@ RECIPES = {
             ),
             project=Stage("cohort"),
             nominate=Stage("svm"),
-            verify=Stage("cosine"),
+            verify=Stage("conditions", {"conditions": 128}),
         ),
     )
 }

@@ -73,6 +73,7 @@ REGISTRY = {
     "svm": "classify.svm:SvmNominator",
     "elm": "classify.elm:ElmNominator",
     "cosine": "classify.cosine:CosineVerifier",
+    "conditions": "classify.conditions:ConditionsVerifier",
 }
 
 

@@ -31,11 +31,8 @@ class SvmNominator:
             chosen = np.concatenate([own, others[np.argsort(-nearness)[: self.rivals]]])
             rows = templates[chosen]
             machine = SVC(C=self.penalty, kernel="precomputed").fit(rows @ rows.T, labels[chosen] == label)
-            normal = machine.dual_coef_[0] @ rows[machine.support_]
-            # Distances to the planes can be compared between people; raw decision values cannot.
-            length = max(float(np.linalg.norm(normal)), 1e-6)
-            weights.append(normal / length)
-            biases.append(machine.intercept_[0] / length)
+            weights.append(machine.dual_coef_[0] @ rows[machine.support_])
+            biases.append(machine.intercept_[0])
         self.weights_, self.biases_ = np.array(weights, np.float32), np.array(biases, np.float32)
         return self
 
