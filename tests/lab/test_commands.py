@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from facelatch import recognition
+from facelatch import config_file, recognition
 from facelatch.cli import root
 from facelatch.clocks import SystemClock
 from facelatch.home import Home
@@ -19,9 +19,13 @@ def facelatch(home, *words):
     return CliRunner().invoke(root, [*map(str, words), "--home", str(home)], catch_exceptions=False)
 
 
+def recipe_in(home, name):
+    return recognition.recipe_of(config_file.load(Home.at(home)), name)
+
+
 def table_in(home, recipe):
     with Store.open(Home.at(home).database, SystemClock()) as store:
-        return recognition.calibration_of(store, RECIPES[recipe])
+        return recognition.calibration_of(store, recipe_in(home, recipe))
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +100,7 @@ def test_too_little_is_refused_in_one_line(home, staff, custom, people, words, r
     result = facelatch(home, *words, staff(people, 1))
     assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
     assert reason in result.stderr
-    assert table_in(home, "neural") == shipped(RECIPES["neural"].maker)
+    assert table_in(home, "neural") == shipped(recipe_in(home, "neural").maker)
 
 
 def test_figures_without_matplotlib_are_refused_before_any_work(home, tmp_path, monkeypatch):
@@ -106,7 +110,7 @@ def test_figures_without_matplotlib_are_refused_before_any_work(home, tmp_path, 
 
 
 def test_a_site_can_only_tighten_a_shipped_engine(home, staff):
-    folder, base = staff(10, 1), shipped(RECIPES["neural"].maker)
+    folder, base = staff(10, 1), shipped(recipe_in(home, "neural").maker)
     assert facelatch(home, "calibrate", folder).exit_code == 0
     assert all(own >= rest for own, rest in zip(table_in(home, "neural").scores, base.scores, strict=True))
     for number in range(4):
