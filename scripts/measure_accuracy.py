@@ -27,7 +27,7 @@ from facelatch_models.recipes import RECIPES
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "accuracy.md"
 COUNTS = PAGE.with_suffix(".json")
-ENGINES, PEERS = ("neural", "classic"), ("opencv-zoo", "face_recognition")
+ENGINES, PEERS = ("neural", "neural-int8", "classic"), ("opencv-zoo", "face_recognition")
 SYSTEMS = ENGINES + PEERS
 ROSTER_SIZES = (1, 10, 100, 1000)
 TITLES = {
@@ -156,7 +156,7 @@ def main(data: Path, models: Path, systems: tuple[str, ...], write: bool) -> Non
     page = PAGE.read_text()
     for name, table in tables(counts).items():
         click.echo(f"{name}\n\n{table}\n")
-        page = re.sub(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", table + "\n", page)
+        page = re.sub(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", table + "\n", page, count=1)
     if write:
         COUNTS.write_text(json.dumps(counts) + "\n")
         PAGE.write_text(page)
