@@ -33,7 +33,9 @@ def lgpio_factory(label: str) -> Any:
             # gpiozero would leave the line floating. Freed as it is, it keeps its pull.
             if self.factory._handle is not None:
                 self.when_changed = None
-                lgpio.gpio_free(self.factory._handle, self._number)
+                # The factory closes each pin a second time, and one that was busy was never claimed.
+                with contextlib.suppress(lgpio.error):
+                    lgpio.gpio_free(self.factory._handle, self._number)
 
     chip = _find_chip(lgpio, (label,) if label else HEADER_LABELS)
     factory = LGPIOFactory(chip)
