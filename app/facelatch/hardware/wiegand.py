@@ -15,6 +15,8 @@ CARD_BITS = (26, 34)
 FRAME_GAP_S = 0.03
 # Longer, because edges reach Python in batches, a little after they happen.
 SILENCE_S = 0.06
+# Waited out in parts: one long wait would run out while this process is stalled, with pulses yet to come.
+SILENCE_PARTS = 4
 MAX_PULSES = 1000
 
 Pulse = tuple[float, int]
@@ -78,9 +80,16 @@ class WiegandReader:
             pulses = [first]
             with suppress(Empty):
                 while len(pulses) < MAX_PULSES:
-                    if (pulse := self._pulses.get(timeout=SILENCE_S)) is None:
+                    if (pulse := self._next_pulse()) is None:
                         return
                     pulses.append(pulse)
             for bits in frames(pulses):
                 if read := decode(bits):
                     self._post(read)
+
+    def _next_pulse(self) -> Pulse | None:
+        """Raises `Empty` after a silence."""
+        for _ in range(SILENCE_PARTS - 1):
+            with suppress(Empty):
+                return self._pulses.get(timeout=SILENCE_S / SILENCE_PARTS)
+        return self._pulses.get(timeout=SILENCE_S / SILENCE_PARTS)
