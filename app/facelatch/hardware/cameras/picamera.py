@@ -1,12 +1,16 @@
 """The Raspberry Pi's own camera, through picamera2."""
 
 import os
+import time
 from contextlib import suppress
 
 from facelatch.config import CameraSection
 from facelatch.errors import Problem
 from facelatch.hardware.cameras import PICAMERA_MISSING, READ_TIMEOUT_S
 from facelatch_models.faces import Image
+
+# Despite its name, this gives B, G, R.
+BGR = "RGB888"
 
 
 class PiCamera:
@@ -27,14 +31,16 @@ class PiCamera:
             raise Problem(
                 "libcamera finds no camera; check the ribbon cable, and `rpicam-hello --list-cameras`"
             )
+        self._frame_s = 1 / settings.fps
         self._camera = Picamera2()
         try:
             # Left to itself it would lengthen frames at night, and blur faces.
             frame_us = 1_000_000 // settings.fps
             wanted = {"FrameDurationLimits": (frame_us, frame_us)}
             configuration = self._camera.create_video_configuration(
-                # Despite its name, RGB888 gives B, G, R.
-                main={"size": (settings.width, settings.height), "format": "RGB888"},
+                main={"size": (settings.width, settings.height), "format": BGR},
+                # The binned mode, which sees the whole field. By itself it would pick a small, cropped one.
+                sensor={"output_size": tuple(side // 2 for side in self._camera.sensor_resolution)},
                 controls={
                     name: value for name, value in wanted.items() if name in self._camera.camera_controls
                 },
@@ -42,6 +48,11 @@ class PiCamera:
                 queue=False,
             )
             self._camera.configure(configuration)
+            # libcamera also offers webcams, and quietly gives them a format of their own.
+            if (given := self._camera.camera_configuration()["main"]["format"]) != BGR:
+                raise Problem(
+                    f"libcamera's camera gives only {given}; for a webcam, set camera.source to its device"
+                )
             self._camera.start()
         except BaseException:
             self._camera.close()
@@ -53,6 +64,10 @@ class PiCamera:
         except TimeoutError:
             self._camera.cancel_all_and_flush()
             raise Problem("the Pi camera stopped giving pictures; check its ribbon cable") from None
+
+    def skip(self) -> None:
+        # Frames that nobody asks for are never copied.
+        time.sleep(self._frame_s)
 
     def compensate(self, stops: float) -> None:
         if "ExposureValue" in self._camera.camera_controls:
