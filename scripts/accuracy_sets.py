@@ -4,26 +4,22 @@ import math
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import click
 import numpy as np
+from inputs import engine_from
 
 from facelatch.lab.subjects import Looker, Subject, look_with, subject_from
-from facelatch_enroll.photos import files_in, read_photo
-from facelatch_models.engine import Engine
+from facelatch_enroll.folders import files_in
+from facelatch_enroll.photos import read_photo
 from facelatch_models.faces import Image
-from facelatch_models.networks.catalogue import PUBLISHED
-from facelatch_models.networks.rewrite import prepare
 from facelatch_models.recipes import Recipe
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 PHOTOS_ENROLLED = {"lfw": 3, "gatech": 5, "orl": 5, "yale": 5, "visits": 3, "screens": 1, "yale_b": 3}
 
 # People are numbered in sorted order. LFW is split in fifths by that number, the small sets in halves.
 # Fifths 0 to 2 may be fitted on. `neural` fits nothing, so it has them to choose and report on.
-CHOOSING_FIFTHS = {"neural": (0, 1, 3), "classic": (3,)}
-REPORTING_FIFTHS = {"neural": (2, 4), "classic": (4,)}
+CHOOSING_FIFTHS = {"neural": (0, 1, 3), "neural-int8": (0, 1, 3), "classic": (3,)}
+REPORTING_FIFTHS = {"neural": (2, 4), "neural-int8": (2, 4), "classic": (4,)}
 HALVED_SETS = ("gatech", "orl", "visits", "screens")
 CHOOSING_HALF, REPORTING_HALF = slice(0, None, 2), slice(1, None, 2)
 
@@ -32,12 +28,7 @@ FRAMES_PER_VISIT = 3
 
 
 def looker_of(recipe: Recipe, models: Path) -> Looker:
-    """`models` holds the published networks."""
-    with TemporaryDirectory() as folder:
-        graphs = {name: Path(folder, name) for name in recipe.networks}
-        for name, graph in graphs.items():
-            graph.write_bytes(prepare(name, (models / PUBLISHED[name].file).read_bytes()))
-        return partial(look_with, Engine(recipe, graphs))
+    return partial(look_with, engine_from(models, recipe))
 
 
 class FaceSets:

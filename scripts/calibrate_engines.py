@@ -9,15 +9,8 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from accuracy_sets import (
-    CHOOSING_FIFTHS,
-    CHOOSING_HALF,
-    FOLDER,
-    HALVED_SETS,
-    REPORTING_FIFTHS,
-    FaceSets,
-    looker_of,
-)
+from accuracy_sets import CHOOSING_FIFTHS, CHOOSING_HALF, HALVED_SETS, REPORTING_FIFTHS, FaceSets, looker_of
+from inputs import FOLDER
 
 import facelatch_models
 from facelatch.lab.impostors import fit_table, impostors_among, raised_to, with_heavier_tail
@@ -43,7 +36,7 @@ class Room:
 ROOM = {
     "neural": Room(smallest_roster=100),
     # Its look-alikes from one camera have a far heavier tail than LFW's, and too few people to count it on.
-    "classic": Room(smallest_roster=10, score_per_decade=1.4, margin=3.3, unproven_lead=2.2),
+    "classic": Room(smallest_roster=20, score_per_decade=1.4, margin=3.3, unproven_lead=2.2),
 }
 
 
@@ -61,7 +54,7 @@ def calibrate(recipe: Recipe, sets: FaceSets) -> Calibration:
         table = raised_to(table, impostors)
         median, highest = np.quantile(impostors.scores, (0.5, 1))
         click.echo(f"{name}: strangers score {median:.3f} at the median, {highest:.3f} at most")
-    room, deviation = ROOM[recipe.name], float(many.scores.std())
+    room, deviation = ROOM[recipe.variant_of or recipe.name], float(many.scores.std())
     return replace(
         with_heavier_tail(table, room.score_per_decade * deviation),
         margin=max(table.margin, round(room.margin * deviation, 4)),

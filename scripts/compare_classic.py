@@ -15,7 +15,7 @@ import click
 import cv2
 import numpy as np
 from accuracy_sets import CHOOSING_FIFTHS, CHOOSING_HALF, FaceSets
-from fit_cohort import FOLDER, Sample, load_cohort, neural_engine
+from fit_cohort import Sample, load_cohort
 from fit_projection import (
     CONDITIONS,
     Features,
@@ -27,6 +27,7 @@ from fit_projection import (
     packed,
     shrunk,
 )
+from inputs import FOLDER, engine_from
 
 from facelatch.lab.impostors import fit_table, impostors_among, raised_to
 from facelatch.lab.subjects import Subject, look_with
@@ -183,7 +184,7 @@ def judged(engine: Engine, data: Path) -> list[str]:
 @click.argument("models", type=FOLDER)
 def main(data: Path, models: Path) -> None:
     cv2.setNumThreads(1)
-    neural = neural_engine(models)
+    neural = engine_from(models)
     for name, engine in variants(load_cohort(data, neural), neural):
         click.echo("| " + " | ".join([name, *judged(engine, data)]) + " |")
 

@@ -6,9 +6,7 @@ Landmarks and boxes are model-labelled, by YuNet. This module is shared by the o
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import click
 import cv2
 import numpy as np
 
@@ -16,15 +14,11 @@ from facelatch_enroll.photos import read_photo
 from facelatch_models.align.grey import GreyAligner, carry
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Floats, Image
-from facelatch_models.networks.catalogue import PUBLISHED
-from facelatch_models.networks.rewrite import prepare
-from facelatch_models.recipes import RECIPES
 from facelatch_models.windows import to_grey
 
 SIDE_PX = 176
 EYE_GAP_PX = 42
 FRAME = GreyAligner((SIDE_PX, SIDE_PX), EYE_GAP_PX, centre_height=0.54)
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +33,6 @@ class Sample:
     @property
     def landmarks(self) -> Floats:
         return self.points[:5]
-
-
-def neural_engine(models: Path) -> Engine:
-    """The engine that labels the cohort, from a folder of the published networks."""
-    recipe = RECIPES["neural"]
-    with TemporaryDirectory() as folder:
-        graphs = {name: Path(folder, name) for name in recipe.networks}
-        for name, graph in graphs.items():
-            graph.write_bytes(prepare(name, (models / PUBLISHED[name].file).read_bytes()))
-        return Engine(recipe, graphs)
 
 
 def fitting_photos(data: Path) -> Iterator[tuple[int, Image]]:

@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from fit_cohort import FOLDER, Sample, fitting_photos, load_cohort, mirrored, neural_engine
+from fit_cohort import Sample, fitting_photos, load_cohort, mirrored
 from fit_disguises import disguised
+from inputs import FOLDER, engine_from
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from facelatch_models.align.grey import MEAN_SHAPE, carry, carry_back
@@ -127,7 +128,7 @@ def fit(cohort: list[Sample], others: Views, random: np.random.Generator) -> dic
 @click.argument("models", type=FOLDER)
 def main(data: Path, models: Path) -> None:
     cv2.setNumThreads(1)
-    random, labeller = np.random.default_rng(0), neural_engine(models)
+    random, labeller = np.random.default_rng(0), engine_from(models)
     save_fitted("landmarks", fit(load_cohort(data, labeller), non_faces(data, labeller, random), random))
 
 

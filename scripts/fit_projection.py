@@ -10,8 +10,9 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from fit_cohort import FOLDER, Sample, load_cohort, neural_engine
+from fit_cohort import Sample, load_cohort
 from fit_disguises import disguised
+from inputs import FOLDER, engine_from
 from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 from sklearn.utils.extmath import randomized_svd
@@ -139,7 +140,7 @@ def fit(features: Features) -> Arrays:
 @click.argument("models", type=FOLDER)
 def main(data: Path, models: Path) -> None:
     cv2.setNumThreads(1)
-    cohort = load_cohort(data, neural_engine(models))
+    cohort = load_cohort(data, engine_from(models))
     engine = Engine(replace(RECIPES["classic"], project=None))
     arrays = fit(describe(engine, looks_at(cohort, DISGUISES), [sample.person for sample in cohort]))
     parts = np.array_split(arrays.pop("weights"), len(WEIGHT_FILES), axis=1)

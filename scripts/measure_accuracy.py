@@ -15,9 +15,11 @@ from pathlib import Path
 
 import click
 import cv2
-from accuracy_peers import FaceRecognition, OpenCvZoo
-from accuracy_sets import FOLDER, HALVED_SETS, REPORTING_FIFTHS, REPORTING_HALF, FaceSets, looker_of
+from accuracy_peers import NearestPhoto
+from accuracy_sets import HALVED_SETS, REPORTING_FIFTHS, REPORTING_HALF, FaceSets, looker_of
+from inputs import FOLDER
 
+from facelatch.bench.peers import FaceRecognition, OpenCvZoo
 from facelatch.lab.counts import Count
 from facelatch.lab.judge import Judge, judge_for
 from facelatch.lab.open_set import Trials, largest_size, run_trials
@@ -57,7 +59,7 @@ def table_of(engine: str) -> Calibration:
 
 def system_named(name: str, models: Path) -> tuple[Looker, Enrol]:
     if name in PEERS:
-        peer = OpenCvZoo(models) if name == "opencv-zoo" else FaceRecognition()
+        peer = NearestPhoto(OpenCvZoo(models) if name == "opencv-zoo" else FaceRecognition())
         return peer.look, peer.enrol
     recipe = RECIPES[name]
     return looker_of(recipe, models), partial(judge_for, recipe, table_of(name), DEFAULT_STRANGER_RATE)

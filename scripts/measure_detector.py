@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from fit_cohort import FOLDER, neural_engine
+from inputs import FOLDER, engine_from
 
 from facelatch_enroll.photos import read_photo
 from facelatch_models.detect.skin import SkinModel
@@ -94,7 +94,7 @@ def timings_ms(classic: Engine, frames: Sequence[Image]) -> list[float]:
 @click.argument("models", type=FOLDER)
 def main(data: Path, models: Path) -> None:
     cv2.setNumThreads(1)
-    classic, labeller, outcomes = Engine(RECIPES["classic"]), neural_engine(models), []
+    classic, labeller, outcomes = Engine(RECIPES["classic"]), engine_from(models), []
     for source, path in reporting_photos(data):
         photo = read_photo(path)
         outcomes += [examine(source, photo, x, classic, labeller) for x in labeller.faces_in_photo(photo)[:1]]

@@ -36,6 +36,13 @@ class Box:
     def grown(self, factor: float) -> "Box":
         return Box.around(self.centre, self.width * factor, self.height * factor)
 
+    def same_head(self, other: "Box") -> bool:
+        """The middle of the smaller box lies within the larger."""
+        (x, y), (other_x, other_y) = self.centre, other.centre
+        return 2 * abs(x - other_x) < max(self.width, other.width) and 2 * abs(y - other_y) < max(
+            self.height, other.height
+        )
+
     def overlap(self, other: "Box") -> float:
         """Intersection over union, 0 to 1."""
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

@@ -1,4 +1,4 @@
-"""The statistics that ship with the classic engine. Each file is made by one of `scripts/fit_*.py`."""
+"""The statistics that ship with the engines. Each file is made by one of `scripts/fit_*.py`."""
 
 from pathlib import Path
 

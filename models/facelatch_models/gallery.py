@@ -100,6 +100,10 @@ class Gallery:
         """One score for each of `people`. A mean of queries gives the mean of their scores."""
         return self._references[: len(self.people)] @ query
 
+    def nearest(self, template: Floats) -> str | None:
+        """Whoever scores highest, however low that is."""
+        return self.people[self.scores(self.verifier.query(template)).argmax()] if self.people else None
+
     def match(self, templates: Floats, weights: Floats | None = None) -> Match | None:
         """Judge (k, d) looks at one face by their mean score. None for no roster or no finite evidence."""
         weights = np.ones(len(templates), np.float32) if weights is None else weights

@@ -1,6 +1,6 @@
 """Named pipelines, as data: detect, align, describe, project, nominate, verify."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facelatch_models.stages import Stage
 
@@ -23,11 +23,18 @@ class Recipe:
     fold_px: int | None = None
     # Templates whose cosine is under this surely show two people. At -1, the recipe can never be that sure.
     other_person_below: float = -1.0
+    # A faster form of another recipe. It has a calibration of its own, and shares that recipe's templates.
+    variant_of: str | None = None
 
     @property
     def maker(self) -> str:
-        """The mark that templates and calibrations carry."""
+        """The mark that calibrations carry."""
         return f"{self.name}/{self.version}"
+
+    @property
+    def template_maker(self) -> str:
+        """The mark that templates carry."""
+        return f"{self.variant_of or self.name}/{self.version}"
 
     @property
     def networks(self) -> tuple[str, ...]:
@@ -66,3 +73,13 @@ RECIPES = {
         ),
     )
 }
+RECIPES["neural-int8"] = replace(
+    RECIPES["neural"],
+    name="neural-int8",
+    describe=(Stage("sface", network="sface-int8"),),
+    variant_of="neural",
+)
+
+
+def engine_names() -> list[str]:
+    return [name for name, recipe in RECIPES.items() if not recipe.variant_of]

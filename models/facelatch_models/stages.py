@@ -1,24 +1,31 @@
 """What each kind of stage must do, and the registry that finds a stage by name."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+# The door process reads recipes to check its config, and must start without numpy.
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
-from facelatch_models.faces import Box, Face, Floats, Image
+    from facelatch_models.faces import Box, Face, Floats, Image
 
-Arrays = dict[str, NDArray[Any]]
+Arrays: TypeAlias = dict[str, "NDArray[Any]"]
 
 
 class Detector(Protocol):
-    def detect(self, image: Image, min_face_px: float, moving: Box | None = None) -> list[Face]:
+    def detect(
+        self, image: Image, min_face_px: float, moving: Box | None = None, known: Face | None = None
+    ) -> list[Face]:
         """Every face at least about `min_face_px` wide, cheaply; the landmarks may be rough.
 
         `moving` is where the picture changed. A detector may use it to narrow its search.
+        `known` is a face that has been found already, and is left out.
         """
 
     def refine(self, image: Image, face: Face) -> Face | None:

@@ -28,6 +28,13 @@ def test_sface_agrees_with_opencv(engine, pictures, published_models):
         assert unit(engine.describers[0].transform(crop[None])[0]) @ unit(theirs.feature(crop)[0]) > 0.9999
 
 
+def test_the_8_bit_variant_stays_close_even_on_dark_faces(engine, networks, pictures):
+    variant = Engine(RECIPES["neural-int8"], networks)
+    for picture in (*pictures, *(picture // 4 for picture in pictures)):
+        face = engine.faces_in_photo(picture)[0]
+        assert variant.template(picture, face) @ engine.template(picture, face) > 0.985
+
+
 def test_yunet_finds_the_faces_that_opencv_finds(engine, pictures, published_models):
     theirs = cv2.FaceDetectorYN.create(str(published_models / PUBLISHED["yunet"].file), "", (640, 480), 0.8)
     for picture in pictures:

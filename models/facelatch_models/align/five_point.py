@@ -15,10 +15,15 @@ STANDARD_LANDMARKS = np.array(
 
 def similarity(source: Floats, target: Floats) -> Floats:
     """The (2, 3) rotation, scale and shift that carries `source` points closest to `target` points."""
-    start, end = source @ (1, 1j), target @ (1, 1j)
-    centred = start - start.mean()
-    turn = np.vdot(centred, end - end.mean()) / max(np.vdot(centred, centred).real, 1e-9)
-    shift = end.mean() - turn * start.mean()
+    # As complex numbers, and in plain Python: on a handful of points numpy's overhead would be all the cost.
+    start, end = ([complex(x, y) for x, y in points.tolist()] for points in (source, target))
+    start_centre, end_centre = sum(start) / len(start), sum(end) / len(end)
+    centred = [point - start_centre for point in start]
+    spread = max(sum(abs(point) ** 2 for point in centred), 1e-9)
+    turn = (
+        sum(one.conjugate() * (other - end_centre) for one, other in zip(centred, end, strict=True)) / spread
+    )
+    shift = end_centre - turn * start_centre
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]], np.float32)
 
 

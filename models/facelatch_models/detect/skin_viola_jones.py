@@ -33,16 +33,18 @@ class SkinViolaJones:
         self._skin = SkinModel() if skin else None
         self._landmarks = LandmarkCascade(confidence)
 
-    def detect(self, image: Image, min_face_px: float, moving: Box | None = None) -> list[Face]:
+    def detect(
+        self, image: Image, min_face_px: float, moving: Box | None = None, known: Face | None = None
+    ) -> list[Face]:
         left, top, region = _region(image, moving, AROUND_MOTION_FACES * min_face_px)
         if min(region.shape[:2]) < min_face_px / 2:
             return []
-        found: list[Face] = []
+        found = [known.moved(1, -left, -top)] if known else []
         self._confirm(region, self._sweep(region, min_face_px), found)
         for patch in self._skin_patches(region, min_face_px):
             if not any(patch.overlap(face.box) for face in found):
                 self._confirm(region, self._look_closely(region, patch), found)
-        return [face.moved(1, left, top) for face in found]
+        return [face.moved(1, left, top) for face in found[bool(known) :]]
 
     def refine(self, image: Image, face: Face) -> Face | None:
         refined = self._landmarks.refine(image, face)
@@ -52,7 +54,7 @@ class SkinViolaJones:
         """Add to `found` each proposal that is a face, and not one found already."""
 
         def is_new(face: Face) -> bool:
-            return not any(_same_head(face.box, known.box) for known in found)
+            return not any(face.box.same_head(earlier.box) for earlier in found)
 
         for proposal in proposals:
             if is_new(proposal) and (face := self.refine(image, proposal)) and is_new(face):
@@ -107,9 +109,3 @@ def _region(image: Image, moving: Box | None, reach_px: float) -> tuple[int, int
         )
     )
     return left, top, image[top:bottom, left:right]
-
-
-def _same_head(one: Box, other: Box) -> bool:
-    """The middle of the smaller box lies within the larger."""
-    across, down = np.abs(np.subtract(one.centre, other.centre))
-    return bool(2 * across < max(one.width, other.width) and 2 * down < max(one.height, other.height))

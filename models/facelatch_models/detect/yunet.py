@@ -13,8 +13,9 @@ STRIDES = (8, 16, 32)
 SEARCH_FACE_PX = 16
 # It finds nothing over about 300 px, so a face that fills the picture must come out below that.
 LONGEST_SIDE_PX = 640
-CLOSE_LOOK_PX = 128
-CLOSE_LOOK_FACE_HEIGHTS = 1.6
+# Any smaller, and a tilted head gets upright landmarks.
+CLOSE_LOOK_PX = 192
+CLOSE_LOOK_FACE_HEIGHTS = 1.3
 SAME_FACE_OVERLAP = 0.3
 
 
@@ -26,14 +27,17 @@ class YuNet:
         self.search_confidence = search_confidence
         self.confidence = confidence
 
-    def detect(self, image: Image, min_face_px: float, moving: Box | None = None) -> list[Face]:
+    def detect(
+        self, image: Image, min_face_px: float, moving: Box | None = None, known: Face | None = None
+    ) -> list[Face]:
         height, width = image.shape[:2]
         scale = min(SEARCH_FACE_PX / min_face_px, LONGEST_SIDE_PX / max(height, width), 1.0)
         small = shrink(image, max(round(width * scale), 1), max(round(height * scale), 1))
         rows, columns = small.shape[:2]
         padded = np.zeros((rows + -rows % 32, columns + -columns % 32, 3), np.uint8)
         padded[:rows, :columns] = small
-        return [face.moved(width / columns) for face in self._run(padded, self.search_confidence)]
+        found = [face.moved(width / columns) for face in self._run(padded, self.search_confidence)]
+        return [face for face in found if not (known and face.box.same_head(known.box))]
 
     def refine(self, image: Image, face: Face) -> Face | None:
         side = face.box.height * CLOSE_LOOK_FACE_HEIGHTS

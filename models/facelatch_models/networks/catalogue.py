@@ -28,5 +28,8 @@ PUBLISHED = {
     ),
 }
 
-# Rises with each change to `rewrite.py`, so that graphs prepared earlier are made again.
+# The same file, prepared another way.
+PUBLISHED["sface-int8"] = PUBLISHED["sface"]
+
+# Rises with each change to how graphs are prepared, so that graphs prepared earlier are made again.
 REWRITE_VERSION = 1

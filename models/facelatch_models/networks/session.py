@@ -1,26 +1,43 @@
 """One quiet, single-threaded onnxruntime session per network."""
 
 import os
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from facelatch_models.faces import Floats, Image
 
+ARENA_BYTES = 1 << 24
+
+
+@cache
+def _runtime() -> Any:
+    # The Linux wheels report usage unless this is set before the import.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime as runtime
+
+    # The networks take turns, so one arena serves them all. Only the part that they touch takes up memory.
+    memory = runtime.OrtMemoryInfo(
+        "Cpu", runtime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, runtime.OrtMemType.DEFAULT
+    )
+    arena = runtime.OrtArenaCfg({"initial_chunk_size_bytes": ARENA_BYTES, "max_dead_bytes_per_chunk": 4096})
+    runtime.create_and_register_allocator(memory, arena)
+    return runtime
+
 
 class Network:
     def __init__(self, graph: Path) -> None:
-        # The Linux wheels report usage unless this is set before the import.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
+        options = _runtime().SessionOptions()
         # One thread costs the least energy per frame, and has no pool to spin in a closed box.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # A memory plan is kept per input shape, and photos come in every shape.
         options.enable_mem_pattern = False
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"])
+        self._session = _runtime().InferenceSession(str(graph), options, ["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
 
     def run(self, image: Image) -> list[Floats]:
