@@ -55,10 +55,12 @@ def blank_homes(tmp_path_factory):
     """Makes each kind of new home once; tests get copies."""
 
     @cache
-    def blank(engine, models):
+    def blank(engine, models, precision="exact"):
         folder = tmp_path_factory.mktemp("blank")
         from_folder = ["--models", models] if models else []
-        Site(folder).ok("init", "--engine", engine, "--timezone", "Europe/Berlin", *from_folder)
+        Site(folder).ok(
+            "init", "--engine", engine, "--timezone", "Europe/Berlin", "--precision", precision, *from_folder
+        )
         return folder
 
     return blank
@@ -72,7 +74,7 @@ def site(blank_homes, tmp_path):
 
 @pytest.fixture
 def neural(blank_homes, published_models, tmp_path):
-    return Site.copy_of(blank_homes("neural", published_models), tmp_path / "neural")
+    return Site.copy_of(blank_homes("neural", published_models, "int8"), tmp_path / "neural")
 
 
 @pytest.fixture(params=["neural", "classic"])

@@ -11,6 +11,7 @@ from facelatch.door.state import Rules
 
 PHOTOS_MAY_OPEN = "photos may open this door"
 
+Precision = Literal["exact", "int8"]
 Pin = Annotated[int, Meta(ge=2, le=27, description="GPIO number (BCM)")]
 Fitted = Annotated[bool, Meta(description="whether it is wired up")]
 Contact = Annotated[
@@ -41,6 +42,10 @@ class DoorSection(Section, frozen=True):
 
 class RecognitionSection(Section, frozen=True):
     engine: Annotated[str, Meta(description="change it with `facelatch engine use`")] = "neural"
+    precision: Annotated[
+        Precision,
+        Meta(description="the neural engine's arithmetic; `facelatch engine tune` picks the faster"),
+    ] = "exact"
     classifier: Annotated[Literal["svm", "elm"], Meta(description="the classic engine's nominator")] = "svm"
     stranger_rate: Annotated[
         float, Meta(ge=1e-6, le=0.01, description="the share of strangers' visits that may open the door")

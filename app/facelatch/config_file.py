@@ -13,7 +13,7 @@ import msgspec
 from facelatch.config import Config
 from facelatch.errors import Problem
 from facelatch.home import Home
-from facelatch_models.recipes import RECIPES
+from facelatch_models.recipes import engine_names
 
 MAX_BYTES = 1_000_000
 
@@ -110,15 +110,16 @@ def first_text(changes: Mapping[str, Any]) -> str:
     return tomlkit.dumps(document)
 
 
-def edited_text(home: Home, key: str, typed: str) -> str:
-    """The file with one value changed and every comment kept. Nothing is written."""
+def edited_text(home: Home, typed: Mapping[str, str]) -> str:
+    """The file with these values changed and every comment kept. Nothing is written."""
     import tomlkit
 
-    value = setting(key).checked(typed, typed=True)
-    section, name = key.split(".")
+    values = {key: setting(key).checked(text, typed=True) for key, text in typed.items()}
     try:
         document = tomlkit.parse(_read(home))
-        document.setdefault(section, tomlkit.table())[name] = value
+        for key, value in values.items():
+            section, name = key.split(".")
+            document.setdefault(section, tomlkit.table())[name] = value
     except (tomlkit.exceptions.TOMLKitError, TypeError) as error:
         raise Problem(f"{home.config}: not valid TOML: {error}") from None
     return tomlkit.dumps(document)
@@ -144,8 +145,8 @@ def _check_together(config: Config) -> None:
     except (KeyError, ValueError, OSError):
         hint = _hint(zone, available_timezones()) or "; write it as in Europe/Berlin"
         raise Problem(f"clock.timezone is {zone!r}, which is not a time zone{hint}") from None
-    if engine not in RECIPES:
-        raise Problem(f"recognition.engine is {engine!r}; choose {' or '.join(RECIPES)}")
+    if engine not in engine_names():
+        raise Problem(f"recognition.engine is {engine!r}; choose {' or '.join(engine_names())}")
     user_of: dict[int, str] = {}
     for key, pin in config.used_pins.items():
         if user_of.setdefault(pin, key) != key:

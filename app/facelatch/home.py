@@ -51,6 +51,12 @@ class Home:
     def socket(self) -> Path:
         return self.run_dir / "facelatch.sock"
 
+    def link_models(self, other: "Home") -> None:
+        """For a scratch home. Each file is linked by itself, so replacing one here leaves the other's alone."""
+        self.models.mkdir()
+        for model in other.models.glob("*.onnx"):
+            (self.models / model.name).symlink_to(model)
+
     def write(self, path: Path, content: bytes) -> None:
         """Replace a file so that a power cut leaves either the old one or the new one."""
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".new-") as scratch:

@@ -47,10 +47,10 @@ def prepared(home: Home, name: str) -> Path:
     """The rewritten graph. It is a cache: if it is missing or damaged, it is made again."""
     published = home.models / PUBLISHED[name].file
     _check(PUBLISHED[name], published, HOW_TO_FETCH)
-    for cached in home.models.glob(f"prepared-{name}-*"):
+    for cached in home.models.glob(f"prepared-{name}.*"):
         if cached.name == _cache_name(name, _blocks(cached)):
             return cached
-        cached.unlink(missing_ok=True)
+    forget_prepared(home, name)
 
     from facelatch_models.networks.rewrite import prepare
 
@@ -60,11 +60,16 @@ def prepared(home: Home, name: str) -> Path:
     return cached
 
 
+def forget_prepared(home: Home, name: str) -> None:
+    for cached in home.models.glob(f"prepared-{name}.*"):
+        cached.unlink(missing_ok=True)
+
+
 def _cache_name(name: str, content: Iterable[bytes]) -> str:
     checksum = 0
     for block in content:
         checksum = zlib.crc32(block, checksum)
-    return f"prepared-{name}-{REWRITE_VERSION}-{checksum:08x}.onnx"
+    return f"prepared-{name}.{REWRITE_VERSION}-{checksum:08x}.onnx"
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

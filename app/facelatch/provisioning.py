@@ -14,18 +14,18 @@ from facelatch.store.database import Store
 from facelatch_models.networks.catalogue import PUBLISHED
 from facelatch_models.recipes import RECIPES, Recipe
 
+PRECISION = "recognition.precision"
+
 
 def create_home(
-    home: Home, clock: Clock, engine: str, zone: str, models: Path | None, mirror: str | None
+    home: Home, clock: Clock, settings: dict[str, str], models: Path | None, mirror: str | None
 ) -> None:
+    """`settings` names the engine. Without a precision, the faster one on this processor is taken."""
     for existing in (home.config, home.database):
         if existing.exists():
             raise Problem(f"{existing} exists, so this home is set up; change it with `facelatch config set`")
-    source = "picamera" if find_spec("picamera2") else "0"
-    text = config_file.first_text(
-        {"recognition.engine": engine, "clock.timezone": zone, "camera.source": source}
-    )
-    config_file.parse(text)
+    settings = {"camera.source": "picamera" if find_spec("picamera2") else "0"} | settings
+    engine = config_file.parse(config_file.first_text(settings)).recognition.engine
     with model_files.gathered(networks_for(RECIPES[engine], models), models, mirror) as files:
         for folder in (home.config_dir, home.state_dir):
             if not home.installed or folder.exists() or os.access(folder.parent, os.W_OK):
@@ -33,6 +33,7 @@ def create_home(
             else:
                 raise Problem(f"cannot make {folder}; name a folder of your own with --home DIR")
         model_files.install(home, files)
+    text = config_file.first_text(settings if PRECISION in settings else settings | _fastest(home, engine))
     Store.create(home.database, clock).close()
     home.write(home.config, text.encode())
 
@@ -49,7 +50,7 @@ def fetch(home: Home, names: list[str], models: Path | None, mirror: str | None)
 
 
 def count_to_recompute(store: Store, engine: str) -> int:
-    return faces.count_without_template(store, RECIPES[engine].maker)
+    return faces.count_without_template(store, RECIPES[engine].template_maker)
 
 
 def switch_engine(
@@ -58,13 +59,21 @@ def switch_engine(
     """The door goes on with the old engine until every template of the new one is ready."""
     from facelatch import recognition, training
 
-    text = config_file.edited_text(home, "recognition.engine", engine)
+    text = config_file.edited_text(home, {"recognition.engine": engine} | _fastest(home, engine))
     recipe = recognition.recipe_of(config_file.parse(text))
     recognition.calibration_of(store, recipe)
     training.train(store, recognition.build_engine(home, recipe), on_progress)
     with store.change(actor) as change:
         change.audit("engine_changed", reason=engine)
         home.write(home.config, text.encode())
+
+
+def _fastest(home: Home, engine: str) -> dict[str, str]:
+    if not RECIPES[engine].networks:
+        return {}
+    from facelatch import tuning
+
+    return {PRECISION: tuning.fastest(tuning.try_variants(home, engine))}
 
 
 def _make_private(folder: Path, home: Home) -> None:

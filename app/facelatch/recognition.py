@@ -18,20 +18,24 @@ from facelatch_models.calibration import Calibration
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Floats
 from facelatch_models.gallery import Gallery, Templates
-from facelatch_models.recipes import RECIPES, Recipe
+from facelatch_models.recipes import RECIPES, Recipe, engine_names
 from facelatch_models.stages import Stage
 
 # However many and however fresh, updates together weigh this share of the anchors, so they cannot take over.
 UPDATES_SHARE = 0.5
 TIGHTENING_SAMPLE = 64
-RELOAD_AFTER_S = 86400
+TYPICAL_PAIR_RATE = 1e-5
+# Tightening scores the sample against everybody, and a few changes in a large roster cannot move it.
+TIGHTEN_AFTER_SHARE = 0.01
+REWEIGH_AFTER_S = 86400
 
 
 def recipe_of(config: Config, name: str | None = None) -> Recipe:
-    """The configured recipe, or the one named, with the configured classifier if it has one."""
-    if name is not None and name not in RECIPES:
-        raise Problem(f"there is no recipe {name!r}; choose {' or '.join(RECIPES)}")
-    recipe = RECIPES[name or config.recognition.engine]
+    """The configured recipe, or the one named, with the configured precision and classifier."""
+    if name is not None and name not in engine_names():
+        raise Problem(f"there is no recipe {name!r}; choose {' or '.join(engine_names())}")
+    name = name or config.recognition.engine
+    recipe = RECIPES.get(f"{name}-{config.recognition.precision}", RECIPES[name])
     classifier = config.recognition.classifier
     swap = recipe.nominate is not None and recipe.nominate.name != classifier
     return replace(recipe, nominate=Stage(classifier)) if swap else recipe
@@ -45,22 +49,25 @@ def build_engine(home: Home, recipe: Recipe) -> Engine:
 
 def calibration_key(recipe: Recipe) -> str:
     """Where the store keeps a calibration made on site."""
-    return f"calibration {recipe.maker}"
+    return f"calibration {recipe.template_maker}"
 
 
 def calibration_of(store: Store, recipe: Recipe) -> Calibration:
     own = store.state(calibration_key(recipe))
-    found = Calibration.from_json(own) if own else calibration.shipped(recipe.maker)
+    tables = [Calibration.from_json(own) if own else None, calibration.shipped(recipe.maker)]
+    # The site's table may have been raised from the other precision's, and must not loosen this one's.
+    found = max(filter(None, tables), key=lambda table: table.score_at(TYPICAL_PAIR_RATE), default=None)
     if found is None:
-        raise Problem(
-            f"{recipe.name} is not calibrated; run `facelatch calibrate DIR --recipe {recipe.name}`"
-        )
+        name = recipe.variant_of or recipe.name
+        raise Problem(f"{name} is not calibrated; run `facelatch calibrate DIR --recipe {name}`")
     return found
 
 
 def to_sample(specimen: Specimen, recipe: Recipe) -> Sample:
     portrait = specimen.portrait
-    return Sample(portrait.jpeg, portrait.geometry, recipe.maker, arrays.vector_bytes(specimen.template))
+    return Sample(
+        portrait.jpeg, portrait.geometry, recipe.template_maker, arrays.vector_bytes(specimen.template)
+    )
 
 
 def anchors_in(stored: list[faces.StoredTemplate]) -> Floats:
@@ -70,41 +77,44 @@ def anchors_in(stored: list[faces.StoredTemplate]) -> Floats:
 class Roster:
     """The gallery of a home. It only reads the store."""
 
-    _revision: int
-    _loaded_at: float
-
     def __init__(self, store: Store, engine: Engine) -> None:
         self.store, self.engine = store, engine
         self.needs_training = False
-        self._start_over()
+        self._revision = -1
+        self._calibration: Calibration | None = None
+        self._sample: dict[str, Floats] = {}
+        self._weighed_at: dict[str, float] = {}
+        self._untightened = 0
         self.refresh()
 
     def refresh(self) -> bool:
-        """Take in whatever changed. True if anything did."""
+        """Take in whatever changed in the store. True if anything did."""
         store, recipe = self.store, self.engine.recipe
-        # Updates lose weight with age, so a door that runs for months reloads daily.
-        if store.clock.steady() - self._loaded_at > RELOAD_AFTER_S:
-            self._start_over()
+        self._reweigh_one()
         if store.revision == self._revision:
             return False
         with store.reading():
-            if calibration_of(store, recipe) != self._calibration:
-                self._start_over()
-            for person, stored in faces.templates_since(store, recipe.maker, max(self._revision, 0)):
+            if (table := calibration_of(store, recipe)) != self._calibration:
+                self._calibration, self._revision, self._sample = table, -1, {}
+                self.gallery = Gallery(self.engine.verifier, table)
+            for person, stored in faces.templates_since(store, recipe.template_maker, max(self._revision, 0)):
                 self._take(person, stored)
+                self._untightened += 1
+            self.needs_training = faces.any_without_template(store, recipe.template_maker, self._revision)
             self._revision = store.revision
-            self.needs_training = bool(faces.count_without_template(store, recipe.maker))
             if recipe.nominate and len(self.gallery) > 1:
-                if fitted := faces.classifier(store, recipe.maker, recipe.nominate.name):
+                if fitted := faces.classifier(store, recipe.template_maker, recipe.nominate.name):
                     nominator = recipe.nominate.build().load_arrays(arrays.unpack(fitted[1]))
                     self.gallery.nominate_with(nominator, fitted[0])
                 else:
                     self.needs_training = True
-        self.gallery.tighten(self._sample)
+        if self._untightened > TIGHTEN_AFTER_SHARE * len(self.gallery):
+            self._untightened = 0
+            self.gallery.tighten(self._sample)
         return True
 
     def anchors_of(self, person: str) -> Floats | None:
-        stored = faces.templates_of(self.store, self.engine.recipe.maker, person)
+        stored = faces.templates_of(self.store, self.engine.recipe.template_maker, person)
         return anchors_in(stored) if any(template.credibility is None for template in stored) else None
 
     def too_large_for(self, stranger_rate: float) -> str | None:
@@ -114,29 +124,34 @@ class Roster:
             return f"more than {limit:,} faces are enrolled, which is past what the calibration supports"
         return None
 
-    def _start_over(self) -> None:
-        self._calibration = calibration_of(self.store, self.engine.recipe)
-        self.gallery = Gallery(self.engine.verifier, self._calibration)
-        self._sample: dict[str, Floats] = {}
-        self._revision, self._loaded_at = -1, self.store.clock.steady()
+    def _reweigh_one(self) -> None:
+        """Updates lose weight with age. One person at a time keeps up with that, and never makes a pause."""
+        person, weighed_at = next(iter(self._weighed_at.items()), (None, 0.0))
+        if person and self.store.clock.steady() - weighed_at > REWEIGH_AFTER_S:
+            self._take(person, faces.templates_of(self.store, self.engine.recipe.template_maker, person))
 
     def _take(self, person: str, stored: list[faces.StoredTemplate]) -> None:
         self._sample.pop(person, None)
-        is_anchor = np.array([template.credibility is None for template in stored], bool)
-        if not is_anchor.any():
+        self._weighed_at.pop(person, None)
+        anchors = [template.vector for template in stored if template.credibility is None]
+        if not anchors:
             self.gallery.drop(person)
             return
         unix = self.store.clock.unix()
-        weights = np.array(
-            [1 if t.credibility is None else faces.decayed(t.credibility, t.taken_at, unix) for t in stored],
-            np.float32,
-        )
-        if (updates := weights[~is_anchor].sum()) > (allowed := UPDATES_SHARE * is_anchor.sum()):
-            weights[~is_anchor] *= allowed / updates
-        rows = arrays.vectors([template.vector for template in stored])
-        self.gallery.put(person, Templates(rows, weights))
+        updates = {
+            t.vector: faces.decayed(t.credibility, t.taken_at, unix)
+            for t in stored
+            if t.credibility is not None
+        }
+        allowed = UPDATES_SHARE * len(anchors)
+        share = allowed / max(sum(updates.values()), allowed)
+        weights = [1.0] * len(anchors) + [credibility * share for credibility in updates.values()]
+        rows = arrays.vectors([*anchors, *updates])
+        self.gallery.put(person, Templates(rows, np.array(weights, np.float32)))
+        if updates:
+            self._weighed_at[person] = self.store.clock.steady()
         if person in self.gallery:
             # The members who changed last stand for the roster.
-            self._sample[person] = rows[is_anchor.argmax()]
+            self._sample[person] = rows[0]
             if len(self._sample) > TIGHTENING_SAMPLE:
                 del self._sample[next(iter(self._sample))]

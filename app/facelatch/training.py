@@ -22,7 +22,7 @@ ACTOR = "training"
 
 
 def train(store: Store, engine: Engine, on_progress: Callable[[int], None] = lambda done: None) -> None:
-    maker = engine.recipe.maker
+    maker = engine.recipe.template_maker
     while missing := faces.without_template(store, maker, PORTRAITS_PER_CHANGE):
         made = {
             sample: arrays.vector_bytes(Portrait(jpeg, geometry).template(engine))
@@ -44,12 +44,12 @@ def trained_roster(store: Store, engine: Engine) -> recognition.Roster:
 
 def fit_classifier(store: Store, recipe: Recipe) -> None:
     """Fit on the anchors and publish. If the roster changes meanwhile, the fit is dropped and made again."""
-    while recipe.nominate and not faces.classifier(store, recipe.maker, recipe.nominate.name):
+    while recipe.nominate and not faces.classifier(store, recipe.template_maker, recipe.nominate.name):
         with store.reading():
             read_at = store.revision
             anchors = {
                 person: recognition.anchors_in(stored)
-                for person, stored in faces.templates_since(store, recipe.maker, 0)
+                for person, stored in faces.templates_since(store, recipe.template_maker, 0)
                 if any(template.credibility is None for template in stored)
             }
         if len(anchors) < 2:
@@ -59,7 +59,7 @@ def fit_classifier(store: Store, recipe: Recipe) -> None:
         with store.change(ACTOR) as change:
             packed = arrays.pack(fitted.to_arrays())
             faces.publish_classifier(
-                change, recipe.maker, recipe.nominate.name, list(anchors), packed, read_at
+                change, recipe.template_maker, recipe.nominate.name, list(anchors), packed, read_at
             )
 
 

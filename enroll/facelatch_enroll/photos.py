@@ -1,6 +1,5 @@
 """Reading photos as phones, scanners and HR systems save them."""
 
-import re
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -20,11 +19,10 @@ with suppress(ImportError):
 
 MAX_BYTES = 100_000_000
 MAX_PIXELS = 110_000_000
-# A face that matters is an eighth of the picture or more, and no engine looks closer than this allows.
-WORKING_SIDE_PX = 1600
+# A face that matters is an eighth of the picture or more, so this leaves it as many pixels as an engine uses.
+WORKING_SIDE_PX = 1000
 # Named, so that a file never reaches a decoder that runs another program, as PostScript's does.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
-LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 # Pillow only warns up to twice its limit; `read_photo` refuses instead.
 Pillow.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -39,11 +37,7 @@ def read_photo(path: Path) -> Image:
         with Pillow.open(path, formats=_known_formats()) as photo:
             if photo.width * photo.height > MAX_PIXELS:
                 raise Pillow.DecompressionBombError
-            if photo.mode.startswith("I"):
-                return _bgr(_eight_bits(ImageOps.exif_transpose(photo)))
-            # A JPEG is then decoded at a fraction of its size, in a fraction of the time and memory.
-            photo.thumbnail((WORKING_SIDE_PX, WORKING_SIDE_PX), Pillow.Resampling.BILINEAR, reducing_gap=1.0)
-            return _bgr(ImageOps.exif_transpose(photo))
+            return _bgr(ImageOps.exif_transpose(_reduced(photo)))
     except Pillow.DecompressionBombError:
         raise Unusable(f"the photo has over {MAX_PIXELS // 10**6} megapixels; save it smaller") from None
     except UnidentifiedImageError:
@@ -52,36 +46,23 @@ def read_photo(path: Path) -> Image:
         raise Unusable(getattr(error, "strerror", None) or f"the photo is damaged ({error})") from None
 
 
-def files_in(folder: Path) -> list[Path]:
-    """In natural order (2 before 10), without hidden files and what desktops leave behind."""
-    return [path for path in _entries(folder) if path.is_file()]
-
-
-def people_folders(folder: Path) -> dict[str, list[Path]]:
-    """The files in each subfolder, by the subfolder's name."""
-    return {path.name: files_in(path) for path in _entries(folder) if path.is_dir()}
-
-
-def _entries(folder: Path) -> list[Path]:
-    def natural(path: Path) -> list[str | int]:
-        parts = re.split(r"([0-9]+)", path.name.casefold())
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-    shown = (path for path in folder.iterdir() if path.name[0] != "." and path.name.casefold() not in LITTER)
-    return sorted(sorted(shown), key=natural)
-
-
 def _known_formats() -> list[str]:
     Pillow.init()
     return [name for name in FORMATS if name in Pillow.OPEN]
 
 
-def _eight_bits(photo: Pillow.Image) -> Pillow.Image:
-    """Pillow clips 16-bit grey to white where it ought to scale it."""
-    values = np.asarray(photo, np.float32)
-    scaled = Pillow.fromarray((values * (255 / max(values.max(), 255))).astype(np.uint8))
-    scaled.thumbnail((WORKING_SIDE_PX, WORKING_SIDE_PX))
-    return scaled
+def _reduced(photo: Pillow.Image) -> Pillow.Image:
+    """Shrunk by a whole factor, which is cheap. A JPEG is even decoded at a fraction of its size."""
+    factor = max(max(photo.size) // WORKING_SIDE_PX, 1)
+    photo.draft(None, (max(photo.width // factor, 1), max(photo.height // factor, 1)))
+    if photo.mode.startswith("I"):
+        # Pillow would clip 16-bit grey to white.
+        values = np.asarray(ImageOps.exif_transpose(photo))
+        photo = Pillow.fromarray(cv2.convertScaleAbs(values, alpha=255 / max(int(values.max()), 255)))
+    elif photo.mode in ("1", "P", "PA") or "transparency" in photo.info:
+        photo = photo.convert("RGBA")
+    factor = max(photo.size) // WORKING_SIDE_PX
+    return photo.reduce(factor) if factor > 1 else photo
 
 
 def _bgr(photo: Pillow.Image) -> Image:

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from facelatch import arrays
-from facelatch_enroll import photos
+from facelatch_enroll import folders
 
 
 @pytest.fixture
@@ -41,6 +41,35 @@ def test_switching_engine_needs_no_new_enrolment(site, shots, published_models):
         assert who(site, *shots("s01", [2]), *shots("s03", [2]), *shots("s05", [2])) == ["Ana", "Ben", None]
         site.enrol(f"Joined under {engine}", shots({"neural": "s07", "classic": "s09"}[engine]))
     assert who(site, *shots("s07", [1])) == ["Joined under neural"]
+
+
+def test_either_precision_works_with_the_stored_templates(neural, shots):
+    neural.enrol("Ana", shots("s01"))
+    scores = []
+    for precision in ("exact", "int8"):
+        neural.ok("config", "set", "recognition.precision", precision)
+        (row,) = neural.rows("identify", *shots("s01", [5]))
+        scores.append(row["score"])
+    assert 0 < abs(scores[0] - scores[1]) < 0.03
+    with neural.store() as store:
+        assert store.rows("SELECT DISTINCT maker FROM templates") == [("neural/1",)]
+
+
+@pytest.mark.parametrize(
+    ("int8_ms", "agrees", "chosen"),
+    [(3, True, "int8"), (9.5, True, "exact"), (3, False, "exact"), (None, True, "exact")],
+)
+def test_tuning_keeps_int8_only_where_it_runs_faster_and_agrees(neural, monkeypatch, int8_ms, agrees, chosen):
+    def timed(_, recipe):
+        return (
+            (float(int8_ms), np.array([agrees, not agrees], float))
+            if recipe.variant_of
+            else (10.0, np.array([1.0, 0]))
+        )
+
+    monkeypatch.setattr("facelatch.tuning._time", timed)
+    assert [row["precision"] for row in neural.rows("engine", "tune") if row["chosen"]] == [chosen]
+    assert neural.rows("config", "show", "recognition.precision")[0]["value"] == chosen
 
 
 def test_an_engine_whose_models_are_missing_is_not_switched_to(site, tmp_path):
@@ -145,7 +174,7 @@ def test_photos_as_people_save_them(neural, shots, tmp_path):
         for width in (80, 150, 300, 450):
             scaled = photo.resize((width * 640 // 130, width * 480 // 130))
             scaled.save(tmp_path / f"face {width} wide.png", compress_level=1)
-    saved = photos.files_in(tmp_path)
+    saved = folders.files_in(tmp_path)
     assert dict(zip(saved, who(neural, *saved), strict=True)) == dict.fromkeys(saved, "Ana")
 
 

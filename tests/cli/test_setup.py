@@ -58,7 +58,7 @@ def test_a_wrong_model_file_is_named(new, published_models, tmp_path):
 def test_a_damaged_model_is_refused_and_a_damaged_cache_is_remade(neural, data, published_models):
     photo = data / "gatech/s01/01.jpg"
     neural.enrol("Ana", [photo])
-    for damaged in (next(neural.home.models.glob("prepared-sface-*")), neural.home.models / SFACE):
+    for damaged in (next(neural.home.models.glob("prepared-sface*")), neural.home.models / SFACE):
         assert neural.rows("identify", photo)[0]["person"] == "Ana"
         damaged.unlink()
         damaged.write_bytes(b"rot")

@@ -28,6 +28,9 @@ class Scripted:
         time.sleep(0.001)
         return self.next_frame(), 0.0
 
+    def skip(self):
+        time.sleep(0.001)
+
     def compensate(self, stops):
         self.stops.append(stops)
 
@@ -87,6 +90,17 @@ def test_a_frozen_picture_is_a_fault_until_it_moves(monkeypatch):
         assert eventually(lambda: feed.problem) == "the picture is frozen"
         seed[0] = 1
         assert eventually(lambda: feed.problem is None)
+
+
+def test_a_resting_feed_reads_few_frames():
+    read_at = []
+    with closing(
+        Feed(lambda: Scripted(lambda: read_at.append(time.monotonic()) or noise(len(read_at))))
+    ) as feed:
+        feed.resting = True
+        seen = len(read_at)
+        eventually(lambda: len(read_at) > seen + 3)
+    assert read_at[seen + 2] - read_at[seen + 1] >= feeds.RESTING_GAP_S
 
 
 def test_exposure_reaches_the_camera():

@@ -36,7 +36,7 @@ COMMANDS = {
         "relock": "terminal",
         "upkeep": "checks",
     },
-    "Measure": {"replay": "terminal", "calibrate": "calibrate", "lab": "lab"},
+    "Measure": {"replay": "terminal", "calibrate": "calibrate", "lab": "lab", "bench": "bench"},
 }
 MODULE_OF = {name: module for section in COMMANDS.values() for name, module in section.items()}
 

@@ -1,5 +1,6 @@
 """status, log, unlock, hold-open, lockdown and clock: the door from day to day."""
 
+import json
 import sys
 
 import click
@@ -9,6 +10,7 @@ from facelatch.errors import Problem
 
 LONGEST_HOLD_OPEN_S = 24 * 3600
 LINES_FOR_A_PERSON = 50
+LINES_FOR_A_PROGRAM = 10_000
 
 
 @click.command(cls=Command)
@@ -52,11 +54,11 @@ def status(session: Session, as_json: bool) -> None:
 
 @click.command(cls=Command)
 @click.option("--last", "-n", type=click.IntRange(1, 10**12), metavar="N", help="Only the last N events.")
-@click.option("--all", "everything", is_flag=True, help="Every event, even on a terminal.")
+@click.option("--all", "everything", is_flag=True, help="Every event.")
 @json_option
 @pass_session
 def log(session: Session, last: int | None, everything: bool, as_json: bool) -> None:
-    """Print the event log, oldest first. On a terminal, the last 50 events.
+    """Print the event log, oldest first: the last 50 events on a terminal, otherwise the last 10,000.
 
     Example: facelatch log --last 20
     """
@@ -64,14 +66,14 @@ def log(session: Session, last: int | None, everything: bool, as_json: bool) -> 
     from facelatch.terminal.wording import line_for
 
     store, zone = session.store(), session.config().zone
-    if last is None and not everything and not as_json and sys.stdout.isatty():
-        last = LINES_FOR_A_PERSON
-    for entry in stored.after(store, stored.cursor_before_last(store, last) if last else 0):
+    usual = LINES_FOR_A_PERSON if sys.stdout.isatty() and not as_json else LINES_FOR_A_PROGRAM
+    cursor = 0 if everything else stored.cursor_before_last(store, last or usual)
+    if cursor and not last:
+        warn(f"These are the last {usual:,} events; --all prints every one.")
+    for entry in stored.after(store, cursor):
         row = entry.as_row(zone)
-        if as_json:
-            say_json(row)
-        else:
-            say(f"{row['time'][:19].replace('T', ' ')}  {line_for(row)}")
+        # Not through click, which flushes every line.
+        print(json.dumps(row) if as_json else f"{row['time'][:19].replace('T', ' ')}  {line_for(row)}")
 
 
 @click.command(cls=Command)

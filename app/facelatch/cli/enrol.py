@@ -1,5 +1,6 @@
 """invite, enroll and identify."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -118,10 +119,8 @@ def identify(session: Session, photos: tuple[Path, ...], as_json: bool) -> None:
 
     Example: facelatch identify visitor.jpg
     """
-    from facelatch import recognition, training
-    from facelatch.store import people
+    from facelatch import identifying, recognition, training
     from facelatch_enroll.errors import Unusable
-    from facelatch_enroll.photos import read_photo
 
     config, store = session.config(), session.store()
     engine = recognition.build_engine(session.home, recognition.recipe_of(config))
@@ -129,22 +128,9 @@ def identify(session: Session, photos: tuple[Path, ...], as_json: bool) -> None:
     rows = []
     for path in photos:
         try:
-            photo = read_photo(path)
+            rows.append({"file": str(path), **asdict(identifying.identify(roster, path, rate))})
         except Unusable as why:
             warn(f"Error: {path}: {why}")
-            continue
-        found = engine.faces_in_photo(photo)
-        match = roster.gallery.match(engine.template(photo, found[0])[None]) if found else None
-        known = match is not None and match.admits(rate)
-        reason = "no face" if not found else "ambiguous" if match and match.chance <= rate else "unknown face"
-        rows.append(
-            {
-                "file": str(path),
-                "person": people.name_of(store, match.person) if match and known else None,
-                "score": round(match.score, 4) if match else None,
-                "reason": None if known else reason,
-            }
-        )
     if rows:
         say_records(rows, ("file", "person", "score", "reason"), as_json)
     if len(rows) < len(photos):

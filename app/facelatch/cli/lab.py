@@ -107,7 +107,7 @@ def read_subjects(session: Session, folder: Path, recipe: "Recipe", enrolled: in
     """Everybody in the folder who has a photo that can be read."""
     from facelatch import recognition
     from facelatch.lab.subjects import look_with, readable_photos, subject_from
-    from facelatch_enroll.photos import people_folders
+    from facelatch_enroll.folders import people_folders
 
     people = people_folders(folder)
     if not people:

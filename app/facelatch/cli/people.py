@@ -163,7 +163,7 @@ def import_(session: Session, path: Path, consent: str | None) -> None:
 
     config, store = session.config(), session.store()
     if path.is_dir():
-        from facelatch_enroll.photos import people_folders
+        from facelatch_enroll.folders import people_folders
 
         if consent is None:
             raise click.UsageError("faces need --consent HOW: a note of how these people agreed")

@@ -1,6 +1,8 @@
 """init, config and engine."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +39,17 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 )
 @model_options
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Berlin. The default is this machine's.")
+@click.option(
+    "--precision", type=click.Choice(["exact", "int8"]), help="The default is whichever is faster here."
+)
 @pass_session
 def init(
-    session: Session, engine: str, models: Path | None, mirror: str | None, timezone: str | None
+    session: Session,
+    engine: str,
+    models: Path | None,
+    mirror: str | None,
+    timezone: str | None,
+    precision: str | None,
 ) -> None:
     """Make a home, with simulated pins and a commented config.
 
@@ -49,7 +59,9 @@ def init(
 
     session.not_in_replay()
     home, timezone = session.home, timezone or _own_zone()
-    provisioning.create_home(home, session.clock, engine, timezone, models, mirror)
+    settings = {"recognition.engine": engine, "clock.timezone": timezone}
+    settings |= {provisioning.PRECISION: precision} if precision else {}
+    provisioning.create_home(home, session.clock, settings, models, mirror)
     say(f"Made {home.config}: {engine} engine, simulated pins, time zone {timezone}.")
     if not model_files.has(home, model_files.LIVENESS):
         warn(
@@ -104,7 +116,7 @@ def config_set(session: Session, key: str, value: str) -> None:
     home = session.home
     if key == "camera.source" and value not in ("picamera", "none") and Path(value).exists():
         value = str(Path(value).absolute())
-    text = config_file.edited_text(home, key, value)
+    text = config_file.edited_text(home, {key: value})
     changed = config_file.parse(text)
     if key == "recognition.engine":
         raise Problem(f"templates must be recomputed first; run `facelatch engine use {value}`")
@@ -146,6 +158,7 @@ def engine_list(session: Session, as_json: bool) -> None:
             ],
         }
         for name, recipe in RECIPES.items()
+        if not recipe.variant_of
     )
     say_records(rows, ("engine", "in_use", "lacks"), as_json)
 
@@ -187,6 +200,31 @@ def engine_fetch(session: Session, models: Path | None, mirror: str | None) -> N
     provisioning.fetch(session.home, names, models, mirror)
     say(f"Checked and installed: {', '.join(names)}.")
     _reload(session)
+
+
+@engine.command("tune")
+@json_option
+@click.pass_context
+def engine_tune(context: click.Context, as_json: bool) -> None:
+    """Time the engine's exact and 8-bit networks on this processor, and keep the faster.
+
+    Example: facelatch engine tune
+    """
+    from dataclasses import asdict
+
+    from facelatch import provisioning, tuning
+
+    session = context.ensure_object(Session)
+    trials = tuning.try_variants(session.home, session.config().recognition.engine)
+    rows = (
+        {k: round(v, 4) if isinstance(v, float) else v for k, v in asdict(trial).items()} for trial in trials
+    )
+    say_records(
+        rows, ("precision", "cpu_ms", "cosine", "chosen"), as_json, none="This engine has one form only."
+    )
+    if trials:
+        with redirect_stdout(sys.stderr):
+            context.invoke(config_set, key=provisioning.PRECISION, value=tuning.fastest(trials))
 
 
 def _reload(session: Session) -> None:

@@ -28,11 +28,11 @@ def own_camera(home: Home, config: Config, store: Store) -> Iterator[Callable[[P
         raise Problem("no camera is set; choose one with `facelatch config set camera.source`")
     with closing(Feed(partial(open_camera, config.camera))) as feed:
         vision = Vision(home, config, store)
-        _next_frame(feed)
+        next_frame(feed)
         time.sleep(WARM_UP_S)
 
         def look(request: Peek) -> View:
-            frame, shot_at = _next_frame(feed)
+            frame, shot_at = next_frame(feed)
             vision.process(rotated(frame, config.camera.rotation), shot_at)
             *reports, answer = vision.obey(messages.Asked(0, request), shot_at)
             assert isinstance(answer, messages.Answered)
@@ -46,7 +46,7 @@ def own_camera(home: Home, config: Config, store: Store) -> Iterator[Callable[[P
         yield look
 
 
-def _next_frame(feed: Feed) -> tuple[Image, float]:
+def next_frame(feed: Feed) -> tuple[Image, float]:
     while not (shot := feed.take(0.2)):
         if feed.problem:
             raise Problem(feed.problem)

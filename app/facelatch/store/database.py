@@ -4,7 +4,7 @@ import secrets
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +16,7 @@ from facelatch.errors import Problem
 from facelatch.store.migrations import FORMAT, migrations
 
 BUSY_WAIT_S = 10.0
+CACHE_KB = 256
 
 
 class StoreProblem(Problem):
@@ -38,6 +39,8 @@ class Store:
             # FULL, because under NORMAL a power cut can undo a revocation that was acknowledged.
             for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
                 self.db.execute(f"PRAGMA {pragma}")
+            # A door holds five connections, and the kernel caches the file for all of them.
+            self.db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
 
     @classmethod
     def create(cls, path: Path, clock: Clock) -> Self:
@@ -77,6 +80,11 @@ class Store:
         """Always read to the end: a half-read cursor would go on showing an old state of the database."""
         with self._explained():
             return self.db.execute(sql, values).fetchall()
+
+    def stream(self, sql: str, *values: Any) -> Iterator[Any]:
+        """For more rows than should be in memory at once. The cursor is closed however far it is read."""
+        with self._explained(), closing(self.db.execute(sql, values)) as cursor:
+            yield from cursor
 
     def value(self, sql: str, *values: Any) -> Any:
         rows = self.rows(sql, *values)

@@ -102,7 +102,7 @@ def templates_since(store: Store, maker: str, revision: int) -> Iterator[tuple[s
         store.rows("SELECT id FROM tombstones WHERE revision > ?", revision) if revision else ()
     ):
         yield removed, []
-    rows = store.rows(
+    rows = store.stream(
         """SELECT people.id, vector, taken_at, credibility FROM people
         LEFT JOIN samples ON samples.person = people.id
         LEFT JOIN templates ON templates.sample = samples.id AND maker = ?
@@ -127,6 +127,13 @@ def without_template(store: Store, maker: str, limit: int) -> list[tuple[str, by
     missing = "SELECT id FROM samples EXCEPT SELECT sample FROM templates WHERE maker = ? LIMIT ?"
     rows = store.rows(f"SELECT id, jpeg, geometry FROM samples WHERE id IN ({missing})", maker, limit)
     return [(sample, jpeg, tuple(json.loads(geometry))) for sample, jpeg, geometry in rows]
+
+
+def any_without_template(store: Store, maker: str, revision: int) -> bool:
+    """Among the people whose face changed after `revision`."""
+    described = "SELECT 1 FROM templates WHERE sample = samples.id AND maker = ?"
+    changed = "people CROSS JOIN samples ON person = people.id WHERE face_revision > ?"
+    return bool(store.rows(f"SELECT 1 FROM {changed} AND NOT EXISTS ({described}) LIMIT 1", revision, maker))
 
 
 def count_without_template(store: Store, maker: str) -> int:

@@ -2,8 +2,8 @@
 
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,28 +37,23 @@ RunCommand = Callable[[list[str], "Replay"], None]
 
 
 @contextmanager
-def copy_of(home: Home, clock: VirtualClock) -> Iterator[Home]:
+def replaying(home: Home, start_unix: float, emit: Callable[[Row], None]) -> Iterator["Replay"]:
+    """A door on a copy of `home`, which is left as it is. `emit` gets each event, output change and signal."""
+    clock = VirtualClock(start_unix)
     with tempfile.TemporaryDirectory(prefix="facelatch-replay-") as folder:
         copy = Home.at(Path(folder))
         copy.config.write_bytes(home.config.read_bytes())
-        with Store.open(home.database, clock) as store:
-            store.copy_to(copy.database)
-        copy.models.mkdir()
-        for model in home.models.glob("*.onnx"):
-            (copy.models / model.name).symlink_to(model)
-        yield copy
+        with Store.open(home.database, clock) as original:
+            original.copy_to(copy.database)
+        copy.link_models(home)
+        with Store.open(copy.database, clock) as store, closing(Clerk(copy, clock)) as clerk:
+            door_memory.reset_trusted_time(store)
+            yield Replay(copy, clock, store, clerk, emit)
 
 
 def replay(home: Home, scenario: Scenario, emit: Callable[[Row], None], run_command: RunCommand) -> None:
-    """`emit` gets each event, output change and signal. `home` itself is left as it is."""
-    config_file.load(home)
-    clock = VirtualClock(scenario.start.timestamp())
-    with ExitStack() as stack:
-        copy = stack.enter_context(copy_of(home, clock))
-        store = stack.enter_context(Store.open(copy.database, clock))
-        clerk = stack.enter_context(closing(Clerk(copy, clock)))
-        door_memory.reset_trusted_time(store)
-        Replay(copy, clock, store, clerk, emit).run(scenario, run_command)
+    with replaying(home, scenario.start.timestamp(), emit) as door:
+        door.run(scenario, run_command)
 
 
 class Replay:
@@ -84,14 +79,20 @@ class Replay:
 
     def run(self, scenario: Scenario, run_command: RunCommand) -> None:
         for line in scenario.lines:
-            self._advance(line.t or 0)
+            self.advance(line.t or 0)
             if line.end:
                 self._deliver(events.Tick())
                 return
             self._apply(line, scenario.folder, run_command)
         while self._next_frame:
-            self._advance(self._next_frame[0] + IDLE_STEP_S)
-        self._advance(self.clock.elapsed + TAIL_S + self._config.door.unlock_s)
+            self.advance(self._next_frame[0] + IDLE_STEP_S)
+        self.advance(self.clock.elapsed + TAIL_S + self._config.door.unlock_s)
+
+    def show(self, frames: Iterable[tuple[float, Image]]) -> None:
+        """Put these before the camera, each at its offset from now, in place of whatever was there."""
+        start = self.clock.elapsed
+        self._frames = ((round(start + offset, 6), frame) for offset, frame in frames)
+        self._next_frame = next(self._frames, None)
 
     def ask(self, request: Request) -> Reply:
         """What the control socket is to a live terminal."""
@@ -144,10 +145,7 @@ class Replay:
 
     def _apply(self, line: Line, folder: Path, run_command: RunCommand) -> None:
         if line.frames is not None:
-            start = self.clock.elapsed
-            frames = clip(folder / line.frames, line.fps, line.seconds)
-            self._frames = ((round(start + offset, 6), frame) for offset, frame in frames)
-            self._next_frame = next(self._frames, None)
+            self.show(clip(folder / line.frames, line.fps, line.seconds))
         elif line.input is not None:
             self._inputs = self._inputs | {line.input} if line.active else self._inputs - {line.input}
             self._deliver(events.Edge(line.input, bool(line.active)))
@@ -169,7 +167,7 @@ class Replay:
             self._print()
             self._start()
 
-    def _advance(self, until: float) -> None:
+    def advance(self, until: float) -> None:
         """Play every frame before `until`, and every deadline up to it, in order of time."""
         while True:
             frame_at = self._next_frame[0] if self._next_frame else float("inf")

@@ -9,7 +9,7 @@ from facelatch.home import Home
 from facelatch.store import door_memory
 from facelatch.store.database import Store
 from facelatch_models.faces import Box, Image
-from facelatch_models.liveness.passive import PassiveLiveness
+from facelatch_models.liveness.passive import NO_OPINION, PassiveLiveness
 from facelatch_models.liveness.scene_memory import SceneMemory
 from facelatch_models.liveness.verdict import Liveness, Look, judge_visit
 from facelatch_models.recipes import Recipe
@@ -41,7 +41,12 @@ class LivenessCheck:
 
     @staticmethod
     def for_enrolment(looks: Sequence[Look]) -> Liveness:
-        """An invited person has no PIN to settle doubt with, so only a scene that is plainly foreign counts."""
-        return judge_visit(
-            [replace(look, scene="same") if look.scene == "unsure" else look for look in looks]
-        )
+        """An invited person has no PIN to settle doubt with, so one layer's doubt gives way to the other."""
+
+        def lenient(look: Look) -> Look:
+            # The network says nothing of an infrared picture, nor the scene check of a bare wall.
+            if look.passive == NO_OPINION:
+                return replace(look, passive=None)
+            return replace(look, scene="same") if look.scene == "unsure" else look
+
+        return judge_visit([lenient(look) for look in looks])

@@ -23,7 +23,7 @@ from facelatch.vision.motion import MotionGate
 from facelatch.vision.tracking import Track
 from facelatch.vision.waving import WavingWatch
 from facelatch_enroll.errors import Unusable
-from facelatch_enroll.quality import Quality, has_rival
+from facelatch_enroll.quality import RIVAL_WIDTH_SHARE, Quality, has_rival
 from facelatch_models.faces import Face, Floats, Image
 from facelatch_models.liveness.verdict import judge_visit
 
@@ -56,6 +56,7 @@ class Vision:
         self._roster = recognition.Roster(store, self._engine)
         self._liveness = LivenessCheck(home, config, store, recipe)
         self._gate, self._novelty = MotionGate(), Novelty()
+        self._awake = True
         self._waving = WavingWatch(self._liveness)
         self._track: Track | None = None
         self._visit: Visit | None = None
@@ -130,6 +131,10 @@ class Vision:
         return self._track is not None or self._capture is not None or self._waving.is_watching
 
     @property
+    def is_resting(self) -> bool:
+        return not self.is_busy and not self._awake
+
+    @property
     def _caveat(self) -> str | None:
         return self._liveness.caveat or self._roster.too_large_for(self._settings.stranger_rate)
 
@@ -138,29 +143,23 @@ class Vision:
 
     def _faces(self, frame: Image, now: float) -> list[Face]:
         """The faces that are near or nearly so, largest first."""
-        awake = self._gate.is_awake(frame, now)
-        if not self.is_busy and (not awake or now < self._search_at):
+        self._awake = self._gate.is_awake(frame, now)
+        if not self.is_busy and (not self._awake or now < self._search_at):
             return []
         self._search_at = now + SEARCH_EVERY_S
         detector, smallest = self._engine.detector, self._near_px(frame) * SEARCH_SHARE
-        rough = detector.detect(frame, smallest, None if self.is_busy else self._gate.moving(frame))
-        rough = sorted(
-            (face for face in rough if face.box.width >= smallest), key=lambda face: -face.box.width
-        )
-        rough = rough[:MAX_FACES]
-        if self._track and not self._track.continuation(rough):
-            rough.append(self._track.face)
-        faces: list[Face] = []
-        for candidate in rough:
+        # The tracked face is looked for where it was. The search is for anybody else, who may be in front.
+        tracked = detector.refine(frame, self._track.face) if self._track else None
+        # Small faces cost the most to find, and one that far behind the tracked face changes nothing.
+        wanted = max(smallest, RIVAL_WIDTH_SHARE * tracked.box.width) if tracked else smallest
+        rough = detector.detect(frame, wanted, None if self.is_busy else self._gate.moving(frame), tracked)
+        faces = [tracked] if tracked else []
+        for candidate in _largest_first(rough, smallest)[:MAX_FACES]:
             face = detector.refine(frame, candidate)
             # Two candidates may close in on the same face.
-            if (
-                face
-                and face.box.width >= smallest
-                and all(face.box.overlap(other.box) < 0.6 for other in faces)
-            ):
+            if face and not any(face.box.same_head(other.box) for other in faces):
                 faces.append(face)
-        return sorted(faces, key=lambda face: -face.box.width)
+        return _largest_first(faces, smallest)
 
     def _follow(self, faces: list[Face], now: float) -> None:
         before, self._track = self._track, tracking.follow(self._track, faces, now)
@@ -214,11 +213,8 @@ class Vision:
                 self._reports.append(captured)
                 self._end_capture()
         elif visit.evidence:
-            alone = gallery.match(template[None])
             look = self._liveness.look(frame, face.box, quality.weight)
-            visit.evidence.add(
-                Glimpse(template, alone.person if alone else None, look), frame, face, quality, now
-            )
+            visit.evidence.add(Glimpse(template, gallery.nearest(template), look), frame, face, quality, now)
             if visit.evidence.enough:
                 self._waving.see_judged(now)
                 self._reports.append(self._sighting(visit, visit.evidence, now))
@@ -288,3 +284,7 @@ class Vision:
                 return Reply("somebody is in view; ask them to step away, then try again")
             self._liveness.scene.learn(frame)
         return Reply(view=View(cv2.imencode(".jpg", frame)[1].tobytes(), tuple(in_view)))
+
+
+def _largest_first(faces: list[Face], smallest_px: float) -> list[Face]:
+    return sorted((face for face in faces if face.box.width >= smallest_px), key=lambda face: -face.box.width)

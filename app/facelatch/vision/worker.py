@@ -1,5 +1,6 @@
 """The vision worker's process: the camera on one side, the door's socket on the other."""
 
+import ctypes
 import os
 import signal
 import socket
@@ -25,7 +26,7 @@ from facelatch.vision.exposure import FaceMeter
 from facelatch.vision.vision import Vision
 
 HEARTBEAT_S = 1.0
-FRAME_WAIT_S = 0.2
+FRAME_WAIT_S = 0.3
 
 
 def work(door: socket.socket) -> None:
@@ -42,20 +43,31 @@ def work(door: socket.socket) -> None:
     feed, meter = Feed(partial(open_camera, config.camera)), FaceMeter()
     try:
         vision = Vision(home, config, Store.open(home.database, clock))
-        heartbeat_at, camera_works = 0.0, False
+        heartbeat_at, camera_works, has_worked = 0.0, False, True
         while not feed.is_stuck:
             frame, shot_at = feed.take(FRAME_WAIT_S) or (None, clock.steady())
             while not orders.empty():
                 send(vision.obey(orders.get(), clock.steady()))
             send(vision.process(None if frame is None else rotated(frame, config.camera.rotation), shot_at))
             feed.exposure_stops = meter.stops(vision.front_quality, shot_at)
+            feed.resting = vision.is_resting
+            has_worked = has_worked or vision.is_busy
             # Until there is a frame or a reason why not, an earlier worker's fault stands.
             camera_works = camera_works or frame is not None
             if clock.steady() >= heartbeat_at and (camera_works or feed.problem):
                 heartbeat_at = clock.steady() + HEARTBEAT_S
                 send([Health("camera", feed.problem), vision.alive()])
+                if has_worked:
+                    _return_spare_memory()
+                has_worked = False
     except Problem as problem:
         send([Health("vision", str(problem))])
+
+
+def _return_spare_memory() -> None:
+    """Loading and running the networks leaves tens of megabytes of freed heap, which glibc would otherwise keep."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _read_orders(lines: Iterable[bytes], orders: SimpleQueue[Order]) -> None:

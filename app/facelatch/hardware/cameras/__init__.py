@@ -34,6 +34,9 @@ class Camera(Protocol):
     def read(self) -> tuple["Image", float]:
         """Wait for the next frame. Also returns how many seconds old it already is."""
 
+    def skip(self) -> None:
+        """Let one frame go by, as cheaply as this camera allows."""
+
     def compensate(self, stops: float) -> None:
         """Brighten or darken the automatic exposure, if this camera can."""
 

@@ -17,6 +17,8 @@ FIRST_FRAME_WITHIN_S = 8.0
 # Every call into a camera has a time limit well under this, so its thread is stuck in the driver for good.
 STUCK_AFTER_S = 20.0
 FROZEN_AFTER_S = 5.0
+# With nobody there, about five frames a second are enough to notice somebody coming.
+RESTING_GAP_S = 0.12
 REOPEN_FROZEN_AFTER_S = 30.0
 
 
@@ -32,6 +34,7 @@ class Feed:
         self._silent_at = self._stirred_at + FIRST_FRAME_WITHIN_S
         self._stopping = threading.Event()
         self.exposure_stops = 0.0
+        self.resting = False
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
         self._thread.start()
 
@@ -92,3 +95,5 @@ class Feed:
             if stops != self.exposure_stops:
                 stops = self.exposure_stops
                 camera.compensate(stops)
+            while self.resting and time.monotonic() < now + RESTING_GAP_S:
+                camera.skip()

@@ -36,6 +36,11 @@ class _Capture:
             raise Problem(f"{self._name} stopped giving pictures")
         return np.asarray(frame, np.uint8), 0.0
 
+    def skip(self) -> None:
+        # Unread frames would queue up. Grabbing leaves out the conversion.
+        if not self._capture.grab():
+            raise Problem(f"{self._name} stopped giving pictures")
+
     def compensate(self, stops: float) -> None:
         """Neither V4L2 nor RTSP has a common control for this."""
 

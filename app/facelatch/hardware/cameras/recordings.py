@@ -10,12 +10,11 @@ import cv2
 import numpy as np
 
 from facelatch.errors import Problem
-from facelatch_enroll.errors import Unusable
-from facelatch_enroll.photos import files_in, read_photo
+from facelatch_enroll.folders import files_in
 from facelatch_models.faces import Image
 
 DEFAULT_FPS = 10.0
-STILLS = {".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp", ".webp", ".tif", ".tiff", ".heic", ".avif"}
+STILLS = {".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp", ".webp", ".tif", ".tiff"}
 
 
 def clip(
@@ -48,15 +47,21 @@ class Recording:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._frames, self._started = clip(path), time.monotonic()
+        self._frames, self._started = clip(path, seconds=math.inf), time.monotonic()
 
     def read(self) -> tuple[Image, float]:
         entry = next(self._frames, None)
         if entry is None:
-            self._frames, self._started = clip(self._path), time.monotonic() + 1 / DEFAULT_FPS
+            self._frames, self._started = (
+                clip(self._path, seconds=math.inf),
+                time.monotonic() + 1 / DEFAULT_FPS,
+            )
             entry = next(self._frames)
         time.sleep(max(self._started + entry[0] - time.monotonic(), 0))
         return entry[1], 0.0
+
+    def skip(self) -> None:
+        self.read()
 
     def compensate(self, stops: float) -> None:
         """A recording's exposure is what it is."""
@@ -66,10 +71,10 @@ class Recording:
 
 
 def _picture(path: Path) -> Image:
-    try:
-        return read_photo(path)
-    except Unusable as why:
-        raise Problem(f"{path}: {why}") from None
+    picture = cv2.imread(str(path))
+    if picture is None:
+        raise Problem(f"{path} is not a picture that can be read")
+    return np.asarray(picture, np.uint8)
 
 
 def _video_frames(video: cv2.VideoCapture, path: Path) -> Iterator[Image]:

@@ -1,0 +1,158 @@
+"""The cases that need real processes: starting, resting, memory and the commands. They read Linux's /proc."""
+
+import os
+import re
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from statistics import median
+
+from facelatch.bench.material import ScratchHome
+from facelatch.bench.timing import Figure, cost_of, typical, under
+from facelatch.door.actions import Record
+from facelatch.errors import Problem
+from facelatch.store import log
+from facelatch.terminal import control_client
+from facelatch.terminal.requests import DoorStatus, Refresh, Status
+
+STARTS, COMMAND_RUNS = 3, 7
+SETTLE_S, GIVE_UP_S = 4.0, 120.0
+MEMORY_SAMPLES, MEMORY_EVERY_S = 50, 0.25
+
+
+def starting(scratch: ScratchHome, source: Path) -> Iterator[Figure]:
+    cards, faces = [], []
+    for _ in range(STARTS):
+        began = time.monotonic()
+        with _terminal(scratch, source):
+            # A refresh is answered by the clerk who looks cards up, once it has read the store.
+            _wait_for(lambda: control_client.ask(scratch.home, Refresh()))
+            cards.append(time.monotonic() - began)
+            _wait_for(lambda: _status(scratch).faces_work)
+            faces.append(time.monotonic() - began)
+    yield under("start", "until exit and cards work", median(cards), "s", 0.5)
+    yield under("start", "until faces work", median(faces), "s", 1.5)
+
+
+def resting(scratch: ScratchHome, empty: Path, seconds: float) -> Iterator[Figure]:
+    """The camera is one decoded picture, given ten times a second, so it costs next to nothing."""
+    with _terminal(scratch, empty):
+        _wait_for(lambda: _status(scratch).faces_work)
+        time.sleep(SETTLE_S)
+        processes = _processes(scratch)
+        spent, written = _cpu_s(processes), _written_bytes(processes)
+        time.sleep(seconds)
+        yield under(
+            "empty scene", "both processes", 100 * (_cpu_s(processes) - spent) / seconds, "% of a core", 1
+        )
+        written = _written_bytes(processes) - written
+        yield Figure("empty scene", "written to disk", written, "bytes", target="none", met=not written)
+
+
+def memory(scratch: ScratchHome, visits: Path) -> Iterator[Figure]:
+    with _terminal(scratch, visits):
+        _wait_for(lambda: _status(scratch).faces_work)
+        processes, samples = _processes(scratch), []
+        for _ in range(MEMORY_SAMPLES):
+            time.sleep(MEMORY_EVERY_S)
+            # Not the kernel's own PSS, which would be lowered by the libraries that this process has loaded too.
+            resident = sum(_number_after("Rss:", Path(f"/proc/{pid}/smaps_rollup")) for pid in processes)
+            samples.append((resident - _mapped_by_both_kb(*processes)) * 1024 / 1e6)
+    case = "memory (PSS) of both processes, through repeated visits"
+    yield under(case, "median", median(samples), "MB", 150)
+    yield under(case, "highest", max(samples), "MB", 150)
+
+
+def commands(scratch: ScratchHome, log_rows: int) -> Iterator[Figure]:
+    with scratch.open_store() as store:
+        log.append(store, [(store.clock.unix(), Record("exit"))] * log_rows)
+    with _terminal(scratch, "none"):
+        _wait_for(lambda: _status(scratch))
+        for words, limit_s in (
+            ("--help", 0.15),
+            ("status", 0.15),
+            ("unlock", 0.15),
+            ("people list", 0.4),
+            ("log", 0.4),
+        ):
+            wall = typical(cost_of(_run, scratch, *words.split()) for _ in range(COMMAND_RUNS)).wall_ms
+            yield under(f"commands, {log_rows:,} log rows", words, wall / 1000, "s", limit_s)
+
+
+def importing(scratch: ScratchHome, folder: Path, photos: int) -> Iterator[Figure]:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    wall_s = (
+        cost_of(lambda: _run(scratch, "people", "import", folder, "--consent", "bench", check=False)).wall_ms
+        / 1000
+    )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    yield Figure("people import", f"{photos:,} photos", photos / wall_s, "photos/s")
+    yield Figure("people import", f"cores busy, of {os.cpu_count()}", cpu_s / wall_s, "")
+
+
+def _command(scratch: ScratchHome, *words: str | Path) -> list[str | Path]:
+    return [sys.executable, "-P", "-m", "facelatch", "--home", scratch.home.state_dir, *words]
+
+
+def _run(scratch: ScratchHome, *words: str | Path, check: bool = True) -> None:
+    subprocess.run(
+        _command(scratch, *words), check=check, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
+@contextmanager
+def _terminal(scratch: ScratchHome, source: Path | str) -> Iterator[None]:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        _command(scratch, "run", "--quiet", "--source", source), stdin=quiet, stderr=quiet
+    ) as door:
+        try:
+            yield
+        finally:
+            door.terminate()
+
+
+def _status(scratch: ScratchHome) -> DoorStatus:
+    status = control_client.ask(scratch.home, Status()).status
+    assert status is not None
+    return status
+
+
+def _wait_for(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + GIVE_UP_S
+    while time.monotonic() < deadline:
+        with suppress(Problem):
+            if condition():
+                return
+        time.sleep(0.01)
+    raise Problem("the benchmark's terminal did not start; see `facelatch doctor`")
+
+
+def _processes(scratch: ScratchHome) -> list[int]:
+    status = _status(scratch)
+    return [status.pid, *filter(None, [status.worker_pid])]
+
+
+def _cpu_s(processes: list[int]) -> float:
+    threads = (path for pid in processes for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+
+def _written_bytes(processes: list[int]) -> int:
+    return sum(_number_after("\nwrite_bytes:", Path(f"/proc/{pid}/io")) for pid in processes)
+
+
+def _number_after(label: str, file: Path) -> int:
+    return int(file.read_text().partition(label)[2].split()[0])
+
+
+def _mapped_by_both_kb(*processes: int) -> int:
+    """Pages of files that both have resident, which PSS counts once: at most the smaller share of each mapping."""
+    mapping = re.compile(r"^\S+ (r[-x]{2}p \S+ \S+ [1-9]\d*) .*\n(?:.*\n)*?Rss: +(\d+)", re.MULTILINE)
+    door, worker = (dict(mapping.findall(Path(f"/proc/{pid}/smaps").read_text())) for pid in processes)
+    return sum(min(int(door[key]), int(worker[key])) for key in door.keys() & worker.keys())
