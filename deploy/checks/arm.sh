@@ -19,7 +19,7 @@ python() {
     env -i HOME="$arm" PIP_CONFIG_FILE=/dev/null PYTHONPATH="$arm/site" FACELATCH_HOME="$arm/door" \
         qemu-aarch64-static -cpu cortex-a72 -L "$root" "$root/usr/bin/python$(python_of "$suite")" -P "$@"
 }
-python "$wheels"/pip-*.whl/pip install --quiet --root-user-action=ignore --no-compile --target "$arm/site" \
+python "$(echo "$wheels"/pip-*.whl)/pip" install --quiet --root-user-action=ignore --no-compile --target "$arm/site" \
     --no-index --find-links "$wheels" --constraint "$clone/deploy/constraints.txt" 'facelatch[heic]' simplejpeg
 python -c 'import platform, simplejpeg; print("Python", platform.python_version(), "on", platform.machine())'
 
@@ -31,7 +31,7 @@ PYTHON
 
 # expect PHOTO PERSON
 expect() {
-    python -m facelatch identify --json "$1" | tee /dev/stderr | grep -q "\"person\": $2"
+    python -m facelatch identify --json "$1" | grep "\"person\": $2"
 }
 python -m facelatch init --models "$SHARED/models" --timezone UTC
 python -m facelatch enroll Ana "$member"/0[12].jpg "$arm/photo.heic" --consent 'research data'

@@ -39,7 +39,7 @@ fetch_wheels() {
 
 # plan_boot MACHINE ARGUMENT...: the next boot runs pytest with these arguments, then powers off.
 plan_boot() {
-    rm -rf "$1/srv/checks" "$1/srv/passed"
+    rm -rf "$1/srv/checks" "$1/srv/report" "$1/srv/passed"
     cp -r "$here/guest" "$1/srv/checks"
     cp "$here"/guest/*.service "$1/etc/systemd/system"
     printf '%s\n' "${@:2}" > "$1/srv/checks/arguments"

@@ -1,5 +1,7 @@
 """The drivers against their real libraries and a real kernel's simulated devices."""
 
+import os
+import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -9,14 +11,15 @@ from pathlib import Path
 from queue import SimpleQueue
 
 import pytest
-from bench import EXIT_BUTTON, pins
+from bench import EXIT_BUTTON, LOCK, pins
 from evdev import InputDevice, UInput, ecodes
 from machine import facelatch, report, run, seconds_until, status, systemctl
 
-from facelatch.config import CameraSection, Config, PinsSection, WiegandSection
+from facelatch.config import CameraSection, Config, LockSection, PinsSection, WiegandSection
 from facelatch.door.events import CardRead, Edge, Health, KeyPressed
 from facelatch.errors import Problem
-from facelatch.hardware import readers
+from facelatch.hardware import cameras, readers
+from facelatch.hardware.cameras import open_camera
 from facelatch.hardware.pins import Pins
 from facelatch.hardware.usb_readers import CardTyping, UsbReader
 
@@ -56,6 +59,16 @@ def test_a_switch_gives_one_edge_each_way(heard: SimpleQueue[object]) -> None:
             assert heard.get(timeout=WAIT_S) == Edge("exit_button", not level)
 
 
+@pytest.mark.parametrize("locked", [0, 1], ids=["active-high", "active-low"])
+def test_twenty_starts_and_stops_drive_only_the_locked_level(locked: int) -> None:
+    systemctl("stop")
+    pins.forget()
+    for _ in range(20):
+        with Pins(Config(pins=CONFIG.pins, lock=LockSection(active_high=not locked))):
+            pass
+    assert pins.history(LOCK) == {str(locked)}
+
+
 def test_a_pin_in_use_is_explained() -> None:
     systemctl("start")
     with pytest.raises(Problem, match="cannot use GPIO"):
@@ -64,16 +77,23 @@ def test_a_pin_in_use_is_explained() -> None:
 
 @pytest.mark.parametrize("length", [26, 34])
 def test_wiegand_cards(heard: SimpleQueue[object], length: int) -> None:
-    numbers = [n * 2_654_435_761 % (1 << length - 2) for n in range(1, 51)]
-    for number in numbers:
+    for number in (n * 2_654_435_761 % (1 << length - 2) for n in range(1, 26)):
         send_wiegand(card_bits(number, length))
-        time.sleep(0.4)
-    reads = [heard.get() for _ in range(heard.qsize())]
-    sent = [CardRead(str(number)) for number in numbers]
-    report(f"{sum(read in sent for read in reads)} of {len(sent)} cards read, {len(reads)} reads in all")
-    # The emulated sender itself stalls now and then, which spoils a frame. It must not become another card.
-    assert all(read in sent for read in reads if isinstance(read, CardRead))
-    assert sum(read in sent for read in reads) >= 40
+        assert heard.get(timeout=WAIT_S) == CardRead(str(number))
+
+
+def test_a_card_survives_a_stall_of_the_door_process(heard: SimpleQueue[object]) -> None:
+    bits = card_bits(123456, 26)
+    for split in (8, 13, 18, 22):
+        if not (sender := os.fork()):
+            send_wiegand(bits[:split])
+            os.kill(os.getppid(), signal.SIGSTOP)
+            send_wiegand(bits[split:])
+            time.sleep(0.2)
+            os.kill(os.getppid(), signal.SIGCONT)
+            os._exit(0)
+        os.waitpid(sender, 0)
+        assert heard.get(timeout=WAIT_S) == CardRead("123456")
 
 
 def test_wiegand_keys_and_bad_parity(heard: SimpleQueue[object]) -> None:
@@ -84,8 +104,13 @@ def test_wiegand_keys_and_bad_parity(heard: SimpleQueue[object]) -> None:
     assert [heard.get() for _ in range(heard.qsize())] == [KeyPressed("7"), KeyPressed("#")]
 
 
+def load_driver(*name_and_options: str) -> None:
+    run("modprobe", *name_and_options)
+    run("udevadm", "settle")
+
+
 def plug_in(link: Path) -> UInput:
-    run("modprobe", "--all", "uinput", "evdev")
+    load_driver("--all", "uinput", "evdev")
     keyboard = UInput({ecodes.EV_KEY: range(1, 100)})
     run("udevadm", "settle")
     link.unlink(missing_ok=True)
@@ -124,52 +149,60 @@ def test_a_usb_card_opens_the_door_through_the_sandbox() -> None:
         seconds_until(lambda: status()["unlocked"], WAIT_S)
 
 
-def assert_faces_work_with(source: str) -> None:
+def assert_the_service_sees_through(source: str) -> None:
     systemctl("stop")
     facelatch("config", "set", "camera.source", source)
     systemctl("start")
     try:
-        seconds_until(lambda: status().get("faces_work"), within_s=240, every_s=15)
+        seconds_until(lambda: status().get("faces_work"), within_s=60, every_s=5)
     finally:
         systemctl("stop")
 
 
-def test_a_webcam_through_v4l2() -> None:
-    from facelatch.hardware.cameras import open_camera
-
-    run("modprobe", "vivid", "node_types=0x1", "vid_cap_nr=9")
-    run("udevadm", "settle")
-    with closing(open_camera(CameraSection(source="9", width=640, height=360))) as camera:
-        assert camera.read()[0].shape == (360, 640, 3)
-    assert_faces_work_with("9")
+PICAMERA = CameraSection(source="picamera", width=324, height=240)
+# vimc's colour bars as R, G, B: white, yellow, cyan, green, magenta, red, blue and black.
+BARS = [[1, 1, 1], [1, 1, 0], [0, 1, 1], [0, 1, 0], [1, 0, 1], [1, 0, 0], [0, 0, 1], [0, 0, 0]]
 
 
-needs_trixie = pytest.mark.skipif(
-    "bookworm" in Path("/etc/os-release").read_text(), reason="Debian's libcamera for Bookworm is too old"
-)
-VIRTUAL_CAMERA = Path("/usr/share/libcamera/pipeline/virtual/virtual.yaml")
+@pytest.fixture(scope="module")
+def vimc_format() -> None:
+    """picamera2 cannot open libcamera's virtual camera, which has no raw stream, so the kernel's vimc serves.
+
+    That streams only BGR888, the mirror of our format, so this disk's copy of the driver asks for that.
+    """
+    if "bookworm" in Path("/etc/os-release").read_text():
+        pytest.skip("Debian's libcamera for Bookworm is far older than Raspberry Pi's")
+    driver = Path(cameras.__file__).with_name("picamera.py")
+    driver.write_text(driver.read_text().replace('"RGB888"', '"BGR888"'))
 
 
-@needs_trixie
-def test_picamera2_with_no_camera() -> None:
-    from facelatch.hardware.cameras import open_camera
-
+@pytest.mark.usefixtures("vimc_format")
+def test_picamera2_finds_a_late_camera_and_reopens_it_without_leaks() -> None:
+    systemctl("stop")
     with pytest.raises(Problem, match="finds no camera"):
-        open_camera(CameraSection(source="picamera"))
-
-
-@needs_trixie
-def test_picamera2_finds_a_camera_that_came_late_and_reopens_it_without_leaks() -> None:
-    from facelatch.hardware.cameras import open_camera
-
-    run("modprobe", "vimc")
-    run("udevadm", "settle")
+        open_camera(PICAMERA)
+    load_driver("vimc")
+    time.sleep(1)
     counts = []
-    for _ in range(20):
-        with closing(open_camera(CameraSection(source="picamera", width=648, height=480))) as camera:
+    for _ in range(6):
+        with closing(open_camera(PICAMERA)) as camera:
             camera.compensate(1.0)
             frame, _ = camera.read()
         counts.append((len(list(Path("/proc/self/fd").iterdir())), threading.active_count()))
-    report(f"descriptors and threads after 2 and 20 openings: {counts[1]}, {counts[-1]}; frame {frame.shape}")
-    report(str([frame[240, x].tolist() for x in range(40, 648, 81)]))
+    report(f"descriptors and threads after each opening: {counts}")
     assert counts[-1] <= counts[1]
+    assert (frame[-10, PICAMERA.width // 16 :: PICAMERA.width // 8] > 100).tolist() == BARS
+
+
+@pytest.mark.usefixtures("vimc_format")
+def test_picamera2_works_in_the_sandbox() -> None:
+    facelatch("config", "set", "camera.width", str(PICAMERA.width))
+    facelatch("config", "set", "camera.height", str(PICAMERA.height))
+    assert_the_service_sees_through("picamera")
+
+
+def test_a_webcam_works_through_v4l2_and_in_the_sandbox() -> None:
+    load_driver("vivid", "node_types=0x1", "vid_cap_nr=9")
+    with closing(open_camera(CameraSection(source="9", width=640, height=360))) as camera:
+        assert camera.read()[0].shape == (360, 640, 3)
+    assert_the_service_sees_through("9")

@@ -10,10 +10,11 @@ import pytest
 from bench import EXIT_BUTTON, FIRE, IN_CONTAINER, LOCK, pins
 from machine import facelatch, people, report, seconds_until, status, systemctl, unit
 
-TRIALS = 5 if IN_CONTAINER else 3
+# Emulation starts Python slowly. check_drivers.py makes up the twenty starts there.
+RESTARTS, TRIALS = (20, 5) if IN_CONTAINER else (2, 2)
 WATCHDOG_S = 2
-# How long systemd and the stop hook may take. Emulation starts Python far more slowly.
-HOOK_S = 3 if IN_CONTAINER else 30
+# How long systemd and the stop hook may take.
+HOOK_S = 3
 
 
 def wait_for_lock(level: int, within_s: float = 60) -> float:
@@ -46,10 +47,12 @@ def locked(request: pytest.FixtureRequest) -> int:
     return request.param
 
 
-def test_twenty_restarts_drive_only_the_locked_level(locked: int) -> None:
+def test_restarts_drive_only_the_locked_level(locked: int) -> None:
     pins.forget()
-    for _ in range(20):
-        systemctl("restart")
+    for _ in range(RESTARTS):
+        systemctl("stop")
+        assert unit("Result") == "success"
+        systemctl("start")
     assert pins.history(LOCK) == {str(locked)}
 
 
@@ -114,6 +117,7 @@ def test_the_fire_input_works_through_kernel_edges(locked: int) -> None:
     assert statistics.median(delays) < 0.15
 
 
+@pytest.mark.skipif(not IN_CONTAINER, reason="slow, and needs no kernel")
 def test_it_never_gives_up_on_a_config_that_is_broken_for_a_while(locked: int) -> None:
     config = Path("/etc/facelatch/facelatch.toml")
     text, pid, restarts = config.read_text(), unit("MainPID"), int(unit("NRestarts"))
