@@ -5,14 +5,14 @@ export SHARED := $(abspath $(or $(SHARED),../shared))
 export PIP ?= $(abspath .venv/bin/pip)
 CHECKS := nice deploy/checks
 
-.PHONY: check-install check-drivers check-arm
+.PHONY: check-installer check-drivers check-arm
 .PRECIOUS: $(WORK)/%/built
 
-check-install: $(SUITES:%=check-install-%)
+check-installer: $(SUITES:%=check-installer-%)
 check-drivers: $(SUITES:%=check-drivers-%)
 check-arm: $(SUITES:%=check-arm-%)
 
-check-install-%: check-first-boot-%
+check-installer-%: check-first-boot-%
 	$(CHECKS)/container.sh $* check_service.py check_upgrade.py
 
 check-drivers-%: check-first-boot-% $(WORK)/kernel/vmlinuz
