@@ -133,8 +133,7 @@ class AnyDoor(RuleBasedStateMachine):
     @invariant()
     def the_lock_is_open_only_for_a_cause_that_still_holds(self):
         bench, site = self.bench, self.site
-        # Orders are timed by the wall clock, which the door reads twice a second.
-        wall = bench.now.wall - timedelta(seconds=0.5)
+        wall = bench.now.wall - timedelta(seconds=0.03)
         held_open = site.hold_open_until and wall <= site.hold_open_until
         in_hours = site.opening and self.someone_came_in and wall <= MONDAY_NINE + timedelta(minutes=5)
         ordered = bench.trusted and not site.lockdown and (held_open or in_hours)

@@ -104,6 +104,10 @@ def test_scheduled_opening(office):
     assert story.spans() == [(0, 5), (10, 60)]
 
 
+def test_a_year_with_nothing_to_do_passes_in_a_few_steps(office):
+    assert office.replay(card(0, 1), card(365 * 86400, 1)).granted == ["Owner", "Owner"]
+
+
 def test_forced_and_held(office):
     story = office.replay(press(0, "door_contact", 2), card(100, 1), press(101, "door_contact", 40))
     assert [event for event, _, _ in story.events("door_forced", "door_held")] == ["door_forced", "door_held"]

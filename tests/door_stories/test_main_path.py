@@ -101,6 +101,8 @@ def test_a_member_cannot_take_somebody_elses_invitation(neural, clips, data):
 
 
 def test_a_second_face_stops_the_enrolment(either_engine, clips, tmp_path):
+    # The pasted-together frames would be refused as a picture first.
+    either_engine.ok("config", "set", "liveness.policy", "photos may open this door")
     pairs = enumerate(zip(frames_of(clips / "n07_2"), frames_of(clips / "n05_2"), strict=True))
     frames = [np.hstack([one[:, 170:490], other[:, 200:520] * (n > 5)]) for n, (one, other) in pairs]
     story = either_engine.replay(
@@ -116,6 +118,18 @@ def test_a_print_or_one_still_picture_cannot_be_enrolled(neural, data, clips):
     for shown in (visit(0, data / "visits/print/n07_3"), held):
         story = neural.replay(command(1, "invite", "Ana"), shown, press(3), {"t": 20, "end": True})
         assert [event for event, _, _ in story.events("enrolled", "enrolment_failed")] == ["enrolment_failed"]
+
+
+def test_an_infrared_camera_can_enrol_and_then_asks_for_a_pin(neural, clips, tmp_path):
+    grey = tmp_path / "grey"
+    grey.mkdir()
+    filmed(grey / "frames", [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) for frame in frames_of(clips / "n07_2")])
+    cv2.imwrite(str(grey / "empty.jpg"), cv2.imread(str(clips / "n07_2/empty.jpg"), cv2.IMREAD_GRAYSCALE))
+    story = neural.replay(command(1, "invite", "Ana"), visit(0, grey), press(3.2), visit(5.5, grey))
+    assert [event for event, _, _ in story.events("enrolled", "granted", "pin_requested")] == [
+        "enrolled",
+        "pin_requested",
+    ]
 
 
 def test_enrolment_in_the_dark_ends_on_time_and_a_pin_still_works(site, tmp_path):

@@ -102,10 +102,16 @@ def test_exit_fire_and_cards_need_neither_the_worker_nor_a_writable_store(site, 
         door.show_card(1234)
         eventually(lambda: door.unlocked)
         assert eventually(lambda: "locked by another program" in door.status["faults"].get("log", ""))
+        assert "keeps this event" in site.run("unlock").stderr
         writer.rollback()
         eventually(lambda: door.status["worker_pid"] not in (stopped, None) and not door.status["faults"])
         kinds = [row["event"] for row in site.rows("log")]
-    assert [kind for kind in kinds if kind in ("exit", "fire", "granted")] == ["exit", "fire", "granted"]
+    assert [kind for kind in kinds if kind in ("exit", "fire", "granted")] == [
+        "exit",
+        "fire",
+        "granted",
+        "granted",
+    ]
     assert door.said("the worker fell silent")
 
 

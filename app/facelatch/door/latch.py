@@ -1,11 +1,13 @@
 """When the lock is released: for one entry or exit, for a fire, or by the administrator's order."""
 
 from facelatch.door.actions import Record
-from facelatch.door.rights import Holder, Site
-from facelatch.door.state import Turn
+from facelatch.door.rights import Holder, Now, Site
+from facelatch.door.state import Door, Turn
 
 # Whoever has just come out often turns round to pull the door to, or to talk.
 AFTER_LEAVING_S = 3.0
+# The time that rights go by stands still after a small step back, and the loop must not spin meanwhile.
+SHORTEST_WAIT_S = 0.02
 
 
 def run_timers(turn: Turn) -> None:
@@ -59,6 +61,15 @@ def on_site_changed(turn: Turn, site: Site) -> None:
     if site.lockdown:
         door.entry_until = door.awaited = None
     _keep_open(turn)
+
+
+def kept_open_deadline(door: Door, now: Now) -> float | None:
+    """When an order to stay open may next end. A schedule can only end on the minute."""
+    if door.kept_open_by is None:
+        return None
+    until = door.site.hold_open_until if door.kept_open_by == "hold-open" else None
+    left_s = (until - now.wall).total_seconds() if until else 60 - now.wall.timestamp() % 60
+    return now.steady + max(left_s, SHORTEST_WAIT_S)
 
 
 def held_deadline(turn: Turn) -> float:

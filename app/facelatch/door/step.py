@@ -8,9 +8,6 @@ from facelatch.door.actions import Action
 from facelatch.door.rights import Now
 from facelatch.door.state import Door, Rules, Turn
 
-# A hold-open or an opening ends by the wall clock, which can step, so it is looked at this often.
-WALL_CLOCK_CHECK_S = 0.5
-
 
 def step(door: Door, event: events.Event, now: Now, rules: Rules) -> tuple[Door, tuple[Action, ...]]:
     """`door` itself is left unchanged. The lock and the alarm follow `unlocked` and `alarm` of the result."""
@@ -35,7 +32,7 @@ def next_deadline(door: Door, now: Now) -> float | None:
         button.hold_deadline(door.press),
         door.awaited.until if door.awaited else None,
         door.capture.until if door.capture else None,
-        now.steady + WALL_CLOCK_CHECK_S if door.kept_open_by else None,
+        latch.kept_open_deadline(door, now),
         *(settles_at for _, settles_at in door.settling),
         *(failure.until for failure in door.failures),
     )

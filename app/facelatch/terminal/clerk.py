@@ -27,6 +27,7 @@ class Clerk:
         self._opened: Store | None = None
         self._inode = 0
         self._revision: int | None = None
+        self._failures_restored = False
         self._unwritten: deque[tuple[float, actions.Record]] = deque(maxlen=MAX_UNWRITTEN)
         self._unsaved: dict[type, actions.SaveFailures | messages.SceneLearnt] = {}
         self._retry_at = float("-inf")
@@ -45,7 +46,7 @@ class Clerk:
 
     def start_afresh(self) -> None:
         """Serve a new terminal, which knows nothing yet."""
-        self._revision = None
+        self._revision, self._failures_restored = None, False
 
     def close(self) -> None:
         if self._opened:
@@ -80,9 +81,7 @@ class Clerk:
             case actions.CheckInvitation(pressed_at):
                 return [Done(events.InvitationChecked(pressed_at, invitations.armed(self._store)))]
             case messages.ReadStanding():
-                first = self._revision is None
-                restored = [Done(events.FailuresRestored(door_memory.failures(self._store)))] if first else []
-                return [*self._standing(), *restored, Done(events.Health("store", None))]
+                return [*self._saved_failures(), *self._standing(), Done(events.Health("store", None))]
             case messages.CheckClock():
                 return [messages.ClockChecked(system_clock.is_synchronised())]
             case messages.WriteLog():
@@ -110,6 +109,13 @@ class Clerk:
                 return []
             case _:
                 assert_never(task)
+
+    def _saved_failures(self) -> list[Result]:
+        """Once, at the first reading that succeeds."""
+        if self._failures_restored:
+            return []
+        saved, self._failures_restored = door_memory.failures(self._store), True
+        return [Done(events.FailuresRestored(saved))]
 
     def _standing(self) -> list[Result]:
         """Sent ahead of every answer, so that a lockdown holds at the very next decision."""

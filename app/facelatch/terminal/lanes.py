@@ -1,4 +1,4 @@
-"""Three clerks on three threads, so that a locked log or a PIN's hash never delays a card or a face."""
+"""Clerks on threads of their own, so that a locked log or a PIN's hash never delays a card or a face."""
 
 import threading
 import traceback
@@ -12,6 +12,12 @@ from facelatch.terminal import messages
 from facelatch.terminal.messages import Answered, Message, Task
 
 FINISH_WITHIN_S = 4.0
+LANES = {
+    "reading": messages.Reading,
+    "writing": messages.Writing,
+    "pins": messages.CheckTypedPin,
+    "clock": messages.CheckClock,
+}
 
 Job = tuple[Task, Answered | None]
 
@@ -19,9 +25,7 @@ Job = tuple[Task, Answered | None]
 class Lanes:
     def __init__(self, home: Home, post: Callable[[Message], None]) -> None:
         self._home, self._post = home, post
-        self._queues: dict[str, SimpleQueue[Job | None]] = {
-            name: SimpleQueue() for name in ("reading", "writing", "slow")
-        }
+        self._queues: dict[str, SimpleQueue[Job | None]] = {name: SimpleQueue() for name in LANES}
         self._threads = [
             threading.Thread(target=self._work, args=(jobs,), name=name, daemon=True)
             for name, jobs in self._queues.items()
@@ -30,8 +34,8 @@ class Lanes:
             thread.start()
 
     def delegate(self, task: Task, then: Answered | None) -> None:
-        reading, writing = isinstance(task, messages.Reading), isinstance(task, messages.Writing)
-        self._queues["reading" if reading else "writing" if writing else "slow"].put((task, then))
+        lane = next(name for name, tasks in LANES.items() if isinstance(task, tasks))  # type: ignore[arg-type]
+        self._queues[lane].put((task, then))
 
     def close(self) -> None:
         """Lets the last log rows go in."""

@@ -131,7 +131,7 @@ class LiveTerminal:
                         terminal.handle(edge)
                 self._worker.supervise()
                 self._training.supervise()
-                loop.wait(min(terminal.next_deadline(), pulse_at) - time.monotonic())
+                loop.wait(min(terminal.next_wake(), pulse_at) - time.monotonic())
                 terminal.handle(events.Tick())
                 # Only those already here: a flood of new ones must not keep the loop from its rounds.
                 for _ in range(len(loop.inbox)):

@@ -1,5 +1,6 @@
 """The door process's heart: it steps the rules, and hands every slow job to somebody else."""
 
+import math
 import os
 from dataclasses import replace
 from typing import Protocol, assert_never
@@ -21,6 +22,9 @@ from facelatch.terminal.requests import DoorStatus, Reply
 UPKEEP_EVERY_S = 2.0
 CLOCK_CHECK_EVERY_S = 15.0
 UNLOCK_WITHIN_S = 2.0
+# A remote unlock is acknowledged once it is in the log, or after this long with a note that it is not.
+LOGGED_WITHIN_S = 0.5
+NOT_LOGGED = "the log cannot be written just now; the door keeps this event until it can"
 # About as long as a new worker takes to start. A face still there by then has not left and come back.
 VISION_GAP_S = 2.0
 
@@ -56,6 +60,7 @@ class Terminal:
         self.door = Door()
         self._indicator = Indicator()
         self._outputs: dict[str, bool] = {}
+        self._unlogged: dict[int, float] = {}
         self._vision: messages.Alive | None = None
         self._standing: messages.Standing | None = None
         self._trust = ClockTrust(clock_is_set)
@@ -89,21 +94,22 @@ class Terminal:
                 self._clock_checked = True
             case messages.Asked():
                 self._serve(message)
-            case messages.Answered():
-                world.answer(message)
+            case messages.Answered(ticket):
+                unwritten = self._unlogged.pop(ticket, None) is not None and "log" in dict(self.door.faults)
+                world.answer(Answered(ticket, Reply(note=NOT_LOGGED)) if unwritten else message)
             case _:
                 self._step(message)
         self._keep_up()
 
     def next_deadline(self) -> float:
-        """When a `Tick` is next due."""
-        now = self._now()
-        deadlines = (
-            self._upkeep_at,
-            step.next_deadline(self.door, now),
-            self._indicator.levels(now.steady)[1],
-        )
-        return min(deadline for deadline in deadlines if deadline is not None)
+        """When the door's rules next need a `Tick`."""
+        deadline = step.next_deadline(self.door, self._now())
+        return math.inf if deadline is None else deadline
+
+    def next_wake(self) -> float:
+        """Sooner than that, a live terminal has lights to blink, commands to answer and rounds to make."""
+        blink_at = self._indicator.levels(self._clock.steady())[1] or math.inf
+        return min(self.next_deadline(), blink_at, self._upkeep_at, *self._unlogged.values())
 
     def stop(self) -> None:
         """Lock, unless there is a fire, and have the last rows written."""
@@ -165,6 +171,9 @@ class Terminal:
     def _keep_up(self) -> None:
         """Regular looks at the store and the clock. None of them writes anything while all is well."""
         steady = self._clock.steady()
+        for ticket in [ticket for ticket, due in self._unlogged.items() if steady >= due]:
+            del self._unlogged[ticket]
+            self._world.answer(Answered(ticket, Reply(note=NOT_LOGGED)))
         if steady >= self._upkeep_at:
             self._upkeep_at = steady + UPKEEP_EVERY_S
             self._world.delegate(messages.ReadStanding())
@@ -200,10 +209,12 @@ class Terminal:
                 )
             case requests.Unlock(actor):
                 self._step(events.RemoteUnlock(actor))
-                refusal = "the door is in lockdown; lift it with `facelatch lockdown off`"
-                self._write_log(
-                    (), then=Answered(ticket, Reply(refusal if self.door.site.lockdown else None))
-                )
+                if self.door.site.lockdown:
+                    refusal = "the door is in lockdown; lift it with `facelatch lockdown off`"
+                    world.answer(Answered(ticket, Reply(refusal)))
+                else:
+                    self._unlogged[ticket] = self._clock.steady() + LOGGED_WITHIN_S
+                    self._write_log((), then=Answered(ticket, Reply()))
             case requests.Refresh():
                 world.delegate(messages.ReadStanding(), Answered(ticket, Reply()))
             case requests.Reload():
