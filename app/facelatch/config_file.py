@@ -16,6 +16,8 @@ from facelatch.home import Home
 from facelatch_models.recipes import engine_names
 
 MAX_BYTES = 1_000_000
+# A file that lost these must not quietly give simulated pins, or another engine.
+NEVER_ASSUMED = ("pins.driver", "recognition.engine")
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,11 @@ class Setting:
             )
         return "true or false" if kind is bool else "text in quotes"
 
-    def checked(self, value: Any, *, typed: bool = False) -> Any:
-        """`typed` values come from the command line, where everything is text."""
+    def checked(self, value: Any) -> Any:
+        """Text serves for a number or a flag, as it must on the command line, and a choice may be in any case."""
+        options = {str(option).casefold(): option for option in get_args(get_args(self.annotation)[0])}
         try:
-            return msgspec.convert(value, self.annotation, strict=not typed)
+            return msgspec.convert(options.get(str(value).casefold(), value), self.annotation, strict=False)
         except msgspec.ValidationError:
             raise Problem(f"{self.key} is {value!r}; choose {self.choices}") from None
 
@@ -72,7 +75,12 @@ def value_of(config: Config, key: str) -> Any:
 def load(home: Home) -> Config:
     text = _read(home)
     try:
-        return parse(text)
+        config, document = parse(text), tomllib.loads(text)
+        for key in NEVER_ASSUMED:
+            section, name = key.split(".")
+            if name not in document.get(section, ()):
+                raise Problem(f"{key} is missing, as if the file were cut short; put it back")
+        return config
     except Problem as problem:
         raise Problem(f"{home.config}: {problem}") from None
 
@@ -114,7 +122,7 @@ def edited_text(home: Home, typed: Mapping[str, str]) -> str:
     """The file with these values changed and every comment kept. Nothing is written."""
     import tomlkit
 
-    values = {key: setting(key).checked(text, typed=True) for key, text in typed.items()}
+    values = {key: setting(key).checked(text) for key, text in typed.items()}
     try:
         document = tomlkit.parse(_read(home))
         for key, value in values.items():

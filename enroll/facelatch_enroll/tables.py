@@ -13,6 +13,7 @@ from facelatch_enroll.errors import Unusable
 MAX_BYTES = 20_000_000
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
+TOTALS = ("total", "totals", "subtotal", "grand total", "sum")
 HEADINGS = {
     "name": ("name", "fullname"),
     "card": ("card", "cardnumber", "cardno", "cardid", "badge", "badgenumber"),
@@ -66,10 +67,17 @@ def parse_table(text: str) -> Table:
         # A long export repeats its header on every page.
         if line > -header_line and cells != header:
             known = {column: cell for column, cell in zip(columns, cells, strict=False) if column and cell}
-            spills = any(cells[len(header) :])
-            flaw = f"it has more cells than the header; put a value that holds {separator!r} in quotes"
-            rows.append(Row(line, known, flaw if spills else None if "name" in known else "it has no name"))
+            rows.append(Row(line, known, _flaw(known.get("name", ""), cells[len(header) :], separator)))
     return Table(rows, [cell for cell, column in zip(header, columns, strict=True) if cell and not column])
+
+
+def _flaw(name: str, surplus: list[str], separator: str) -> str | None:
+    if any(surplus):
+        return f"it has more cells than the header; put a value that holds {separator!r} in quotes"
+    if not any(character.isalnum() for character in name):
+        return "it has no name"
+    # Its sum of card numbers would become a card that opens the door.
+    return "it is a total, not a person" if name.casefold().rstrip(":") in TOTALS else None
 
 
 def _column(heading: str) -> str | None:

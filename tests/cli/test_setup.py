@@ -108,7 +108,7 @@ def test_a_bad_setting_is_refused_with_the_fix(site, key, value, hint):
 
 
 @pytest.mark.parametrize(
-    "text", [b"[door\n", b"[door]\nunlock_s = 'long'\n", b"door = 3\n", b"\xff\xfe[\x00"]
+    "text", [b"[door\n", b"[door]\nunlock_s = 'long'\n", b"door = 3\n", b"", b"\xff\xfe[\x00"]
 )
 @pytest.mark.parametrize("words", [["run"], ["people", "add", "Ana"]])
 def test_a_bad_config_stops_a_command_with_one_line(site, text, words):
@@ -117,7 +117,7 @@ def test_a_bad_config_stops_a_command_with_one_line(site, text, words):
 
 
 def test_config_set_can_mend_a_bad_value(site):
-    site.home.config.write_text("[door]\nunlock_s = 400\n")
+    site.home.config.write_text(site.home.config.read_text().replace("unlock_s = 5", "unlock_s = 400"))
     site.ok("config", "set", "door.unlock_s", 4)
     assert site.names() == []
 

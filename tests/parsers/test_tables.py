@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from facelatch_enroll.errors import Unusable
 from facelatch_enroll.tables import parse_table
 
-names = st.text("aZé李 ,;|'\"=@", min_size=1, max_size=12).map(str.strip).filter(bool)
+names = st.text("aZé李 ,;|'\"=@", min_size=1, max_size=12).map(lambda text: f"A{text}".strip())
 
 
 @given(
@@ -32,6 +32,14 @@ def test_a_table_reads_the_same_however_it_was_saved(people, separator, header, 
 def test_any_row_has_a_name_or_a_flaw(text):
     with suppress(Unusable):
         assert all(row.flaw or row.cells["name"] for row in parse_table("name,card\n" + text).rows)
+
+
+def test_a_footer_is_not_a_person():
+    assert [bool(row.flaw) for row in parse_table("name,card\nAna,1\nTotal:,1\n-----").rows] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_a_stray_separator_is_not_read_as_the_next_column():

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import unicodedata
 
 from argon2.low_level import Type, hash_secret_raw
 
@@ -16,7 +17,7 @@ GUESSES_PER_HIT = 50_000
 
 def card_number(text: str) -> str:
     """A card as it is stored: decimal, without leading zeros. `FACILITY:CARD` is Wiegand's pair."""
-    compact = "".join(text.split())
+    compact = "".join(unicodedata.normalize("NFKC", text).split())
     if re.fullmatch(r"[0-9]{1,20}", compact) and int(compact):
         return str(int(compact))
     if (pair := re.fullmatch(r"([0-9]{1,5}):([0-9]{1,5})", compact)) and max(

@@ -1,5 +1,6 @@
 """The Raspberry Pi's own camera, through picamera2."""
 
+import gc
 import os
 import time
 from contextlib import suppress
@@ -32,6 +33,8 @@ class PiCamera:
                 "libcamera finds no camera; check the ribbon cable, and `rpicam-hello --list-cameras`"
             )
         self._frame_s = 1 / settings.fps
+        # A closed Picamera2 refers to itself, and keeps three descriptors until it is collected.
+        gc.collect()
         self._camera = Picamera2()
         try:
             # Left to itself it would lengthen frames at night, and blur faces.
