@@ -190,7 +190,7 @@ def test_picamera2_finds_a_late_camera_and_reopens_it_without_leaks() -> None:
             frame, _ = camera.read()
         counts.append((len(list(Path("/proc/self/fd").iterdir())), threading.active_count()))
     report(f"descriptors and threads after each opening: {counts}")
-    assert counts[-1] <= counts[1]
+    assert max(counts) <= counts[1]
     assert (frame[-10, PICAMERA.width // 16 :: PICAMERA.width // 8] > 100).tolist() == BARS
 
 
