@@ -11,6 +11,14 @@ if [ ! -e "$arm/extracted" ]; then
     [ -e "$root/lib" ] || ln -s usr/lib "$root/lib"
     touch "$arm/extracted"
 fi
+# onnxruntime reads this at import, and crashes on an x86 one. qemu looks for each file under the root first.
+mkdir -p "$root/proc"
+for ((core = 0; core < $(nproc --all); core++)); do
+    printf '%s\t: %s\n' processor "$core" Features 'fp asimd evtstrm crc32 cpuid' 'CPU implementer' 0x41 \
+        'CPU architecture' 8 'CPU variant' 0x0 'CPU part' 0xd08 'CPU revision' 3
+    echo
+done > "$root/proc/cpuinfo"
+
 rm -rf "$wheels" "$arm/site" "$arm/door"
 fetch_wheels "$suite" aarch64 "$wheels"
 "$PIP" wheel --quiet --no-deps --wheel-dir "$wheels" "$clone"

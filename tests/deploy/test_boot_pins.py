@@ -3,6 +3,7 @@ from typing import Any
 
 import pytest
 from installer.boot_pins import BEGIN, END, with_block, without_block
+from installer.layout import CLONE
 from installer.system import InstallError
 
 from facelatch import config_file
@@ -80,3 +81,10 @@ def test_removal_never_leaves_the_door_to_a_pull_that_opens_it(
 def test_damaged_marks_cost_nobody_their_lines(marks: list[str]) -> None:
     with pytest.raises(InstallError, match="do not pair up"):
         with_block("\narm_boost=1\n".join(marks), settings())
+
+
+def test_the_guide_lists_every_pin_at_its_default() -> None:
+    listed = re.findall(r"^\| `([\w.]+)` \| (\d+) \|", (CLONE / "docs/install.md").read_text(), re.MULTILINE)
+    everything = settings(**{key: True for key in config_file.settings() if key.endswith(".fitted")})
+    used = config_file.parse(config_file.first_text(everything)).used_pins
+    assert {key: int(pin) for key, pin in listed} == used
