@@ -36,7 +36,7 @@ class Room:
 ROOM = {
     "neural": Room(smallest_roster=100),
     # Its look-alikes from one camera have a far heavier tail than LFW's, and too few people to count it on.
-    "classic": Room(smallest_roster=20, score_per_decade=1.4, margin=3.3, unproven_lead=2.2),
+    "classic": Room(smallest_roster=20, score_per_decade=1.4, margin=3.3, unproven_lead=1.78),
 }
 
 

@@ -23,7 +23,7 @@ def at_the_door(looks):
         (PRINT, "spoof"),
         (SCREEN, "doubt"),
         (Look(0.9, "unsure", 1), "doubt"),
-        (Look(0.1, "same", 1), "doubt"),
+        (Look(0.03, "same", 1), "doubt"),
         (Look(None, "same", 1), "live"),
         (Look(None, "foreign", 1), "doubt"),
         (Look(math.nan, "same", 1), "doubt"),

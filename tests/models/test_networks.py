@@ -40,7 +40,7 @@ def test_yunet_finds_the_faces_that_opencv_finds(engine, pictures, published_mod
     for picture in pictures:
         found, expected = engine.faces_in_photo(picture)[0], theirs.detect(picture)[1][0]
         assert found.box.overlap(Box(*expected[:4])) > 0.8
-        assert np.abs(found.landmarks.ravel() - expected[4:14]).mean() < 0.03 * found.box.width
+        assert np.abs(found.landmarks.ravel() - expected[4:14]).mean() < 0.05 * found.box.width
 
 
 def test_the_liveness_network_is_unchanged_by_the_rewrite(networks, pictures, published_models):

@@ -13,10 +13,10 @@ INPUT_PX = 80
 CONTEXT = 2.7
 LIVE_CLASS = 1
 
-# Real faces score from about 0.3 up, and prints held in the hand below 0.001. Screens score anything.
-LIVE_ABOVE = 0.2
+# Real faces score from about 0.1 up, and prints held in the hand mostly below 0.001. Screens score anything.
+LIVE_ABOVE = 0.08
 PICTURE_BELOW = 0.01
-NO_OPINION = 0.1
+NO_OPINION = 0.03
 MIN_COLOUR_SPREAD = 0.025
 
 
