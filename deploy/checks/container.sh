@@ -4,6 +4,10 @@
 source "$(dirname "$0")/common.sh"
 suite=$1 machine=$WORK/$1/machine
 
+# Two containers at once would share a control group, and break each other's services.
+exec 9> "$WORK/container.lock"
+flock 9
+
 plan_boot "$machine" "${@:2}"
 SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 timeout 30m systemd-nspawn --quiet --boot --directory "$machine" \
     --register=no --keep-unit --private-network --link-journal=no --console=pipe \
