@@ -48,7 +48,7 @@ def prepared(home: Home, name: str) -> Path:
     published = home.models / PUBLISHED[name].file
     _check(PUBLISHED[name], published, HOW_TO_FETCH)
     for cached in home.models.glob(f"prepared-{name}.*"):
-        if cached.name == _cache_name(name, _blocks(cached)):
+        if cached.is_file() and cached.name == _cache_name(name, _blocks(cached)):
             return cached
     forget_prepared(home, name)
 

@@ -12,6 +12,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from gpiozero import Button
+from gpiozero.pins.mock import MockFactory
 
 from facelatch.terminal.control_client import ask
 from facelatch.terminal.requests import Unlock
@@ -181,6 +183,19 @@ def test_a_read_only_disk_is_reported_and_leaves_exit_and_fire_working(site, tmp
         with Running(site) as door:
             assert_exit_and_fire_work(door)
             assert eventually(lambda: door.said("Read-only file system") and door.said("fault: log"))
+
+
+def test_relock_needs_only_the_fire_input_and_refuses_beside_a_running_door(site, monkeypatch):
+    with Running(site):
+        assert "already running" in site.run("relock").stderr
+    factory = MockFactory()
+    monkeypatch.setattr("facelatch.hardware.pins.simulated_factory", lambda _: factory)
+    factory.pin(17).output_with_state(True)
+    with Button(EXIT, pin_factory=factory):
+        site.ok("config", "set", "fire.contact", "normally-open")
+        lock = factory.pin(17)
+        assert site.ok("relock") == "Locked.\n"
+    assert [state.state for state in lock.states][:3] == [False, True, False]
 
 
 def test_a_late_unlock_opens_nothing(site):

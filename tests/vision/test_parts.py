@@ -35,12 +35,25 @@ def test_the_gate_sleeps_through_sensor_noise_and_wakes_for_a_person():
         ([], 0.1, True),
         ([face(400, 105), face(100)], 0.1, True),
         ([face(400, 60)], 0.1, True),
-        ([face(110)], 0.6, False),
+        ([face(110)], 0.8, True),
+        ([], 0.6, False),
+        ([face(110)], 1.6, False),
         ([face(300)], 0.1, False),
         ([face(100), face(170)], 0.1, False),
         ([face(400, 130), face(100)], 0.1, False),
     ],
-    ids=["moves", "missed", "neighbour", "missed, another behind", "breaks", "jumps", "crosses", "overtaken"],
+    ids=[
+        "moves",
+        "missed",
+        "neighbour",
+        "missed, another behind",
+        "slow board",
+        "gone",
+        "breaks",
+        "jumps",
+        "crosses",
+        "overtaken",
+    ],
 )
 def test_when_a_track_ends(faces, after_s, continues):
     track = follow(None, [face(100)], 0)

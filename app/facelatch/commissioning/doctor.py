@@ -106,6 +106,10 @@ class Doctor:
                     look(Peek())
             if self.door is None or self.door.faces_work:
                 yield Finding("camera", "ok", f"{source} gives pictures")
+            elif not self.door.faults.keys() & {"camera", "vision"}:
+                yield Finding(
+                    "camera", "warn", f"{source} has given no picture yet", "run this again in a moment"
+                )
             if not door_memory.scene(store):
                 fix = "with nobody in view, run `facelatch camera learn`"
                 yield Finding("camera", "warn", "the empty scene is not learnt yet", fix)

@@ -4,8 +4,6 @@ import re
 import secrets
 import unicodedata
 
-from argon2.low_level import Type, hash_secret_raw
-
 from facelatch.errors import Problem
 from facelatch.store import people
 from facelatch.store.database import Change, Store
@@ -52,6 +50,8 @@ def remove_card(change: Change, text: str) -> None:
 
 def digest(store: Store, digits: str) -> bytes:
     """Argon2id under one salt for the whole home, so a PIN is found by index, not by trying each person."""
+    from argon2.low_level import Type, hash_secret_raw
+
     salt = store.state("pin_salt")
     return hash_secret_raw(digits.encode(), salt, 2, 19 * 1024, 1, 32, Type.ID)
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from facelatch import config_file
 from facelatch.clocks import SystemClock
-from facelatch.config import CameraSection, Config
+from facelatch.config import CameraSection, Config, Switch
 from facelatch.door import actions, events
 from facelatch.door.signals import Signal
 from facelatch.errors import Problem
@@ -52,7 +52,9 @@ def relock(home: Home) -> bool:
             config = msgspec.json.decode(_wiring_note(home).read_bytes(), type=Config)
         except (OSError, msgspec.MsgspecError):
             config = config_file.load(home)
-        with Pins(config) as pins:
+        # Only the fire input has a say, and trouble with another must not stand in the way of locking.
+        others = {name: Switch(fitted=False) for name in config.switches if name != "fire"}
+        with Pins(replace(config, **others)) as pins:
             return "fire" not in pins.active_inputs()
 
 

@@ -8,6 +8,8 @@ from facelatch_models.faces import Face
 SAME_FACE_OVERLAP = 0.3
 CROSSING_OVERLAP = 0.1
 LOST_AFTER_S = 0.5
+# A slow board may spend longer than that on one enrolment sample, with the face there all the while.
+SLOWEST_FRAME_S = 1.5
 # Two people side by side are about as large as each other; without this they would swap on every frame.
 OVERTAKE = 1.15
 # In face widths a second. Somebody walking past at arm's length does about six.
@@ -32,9 +34,6 @@ class Track:
         while len(self._path) > 2 and now - self._path[0][0] > SPEED_WINDOW_S:
             self._path.popleft()
 
-    def is_lost(self, now: float) -> bool:
-        return now - self.last_seen > LOST_AFTER_S
-
     @property
     def is_pausing(self) -> bool:
         (start, origin), (end, place) = self._path[0], self._path[-1]
@@ -50,11 +49,11 @@ def follow(track: Track | None, near: list[Face], now: float) -> Track | None:
 
     `near` is largest first. A track ends when it breaks, jumps, crosses another face or is overtaken.
     """
-    if track and track.is_lost(now):
-        track = None
+    own = track.continuation(near) if track else None
+    if track and now - track.last_seen > (SLOWEST_FRAME_S if own else LOST_AFTER_S):
+        track = own = None
     if not near:
         return track
-    own = track.continuation(near) if track else None
     if track and own is None and near[0].box.width * OVERTAKE < track.face.box.width:
         # The front face was missed for a frame. That must not put somebody behind it in front.
         return track
