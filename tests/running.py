@@ -98,16 +98,15 @@ class Running:
         return any(words in line for line in self.trouble)
 
     def ground(self, pin, closed=True):
-        """Close or open the contact between a pin and ground. Returns when that was."""
-        now = time.monotonic()
+        """Close or open the contact between a pin and ground."""
         print(pin, int(closed), file=self.process.stdin, flush=True)
-        return now
 
     def press(self, pin, seconds=0.1):
-        pressed_at = self.ground(pin)
+        self.ground(pin)
         time.sleep(seconds)
         self.ground(pin, closed=False)
-        return pressed_at
+        # A shorter release would be taken for contact bounce.
+        time.sleep(0.2)
 
     def show_card(self, number):
         data = f"{number:024b}"
