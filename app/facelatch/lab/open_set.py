@@ -65,7 +65,7 @@ def run_trials(
     places = min(roster_size, largest_size(len(subjects), member_share))
     if places < 1 or places + len(padding) < roster_size:
         raise ValueError(f"too few people for a roster of {roster_size} and some strangers")
-    splits = list(_rotations([subjects[i] for i in random.permutation(len(subjects))], places))
+    splits = list(_rotations([subjects[int(i)] for i in random.permutation(len(subjects))], places))
     trials, counted = Trials(roster_size), set[str]()
     for members, strangers in splits:
         roster = [member for member in members if member.enrolment]
