@@ -1,6 +1,7 @@
 import os
 import pty
 import select
+import subprocess
 import sys
 
 from running import eventually
@@ -8,12 +9,10 @@ from running import eventually
 
 def test_a_person_at_a_laptop_presses_buttons_and_watches_the_lock(site):
     site.ok("people", "add", "Ana", "--card", 42)
-    child, screen = pty.fork()
-    if child == 0:
-        os.execv(
-            sys.executable,
-            [sys.executable, "-m", "facelatch", "--home", site.folder, "run", "--source", "none"],
-        )
+    screen, their_end = pty.openpty()
+    on_the_terminal = f"import os; os.login_tty({their_end}); from facelatch.cli import main; main()"
+    command = [sys.executable, "-c", on_the_terminal, "--home", site.folder, "run", "--source", "none"]
+    child = subprocess.Popen(command, pass_fds=[their_end])
     shown = bytearray()
 
     def shows(text):
@@ -34,5 +33,6 @@ def test_a_person_at_a_laptop_presses_buttons_and_watches_the_lock(site):
             eventually(lambda expected=expected: shows(expected))
     finally:
         os.write(screen, b"q")
-    assert os.waitpid(child, 0)[1] == 0
+    assert child.wait(30) == 0
     os.close(screen)
+    os.close(their_end)

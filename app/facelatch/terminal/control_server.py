@@ -30,7 +30,8 @@ class ControlServer:
         with short_address(self._path) as address:
             self._listener.bind(address)
         self._path.chmod(0o666 & ~home.umask)
-        self._listener.listen(MAX_CLIENTS)
+        # A client that finds the queue full fails at once, so it is as long as the kernel allows.
+        self._listener.listen(socket.SOMAXCONN)
         self._listener.setblocking(False)
         loop.on_readable(self._listener, self._accept)
 
