@@ -75,17 +75,12 @@ def value_of(config: Config, key: str) -> Any:
 def load(home: Home) -> Config:
     text = _read(home)
     try:
-        config, document = parse(text), tomllib.loads(text)
-        for key in NEVER_ASSUMED:
-            section, name = key.split(".")
-            if name not in document.get(section, ()):
-                raise Problem(f"{key} is missing, as if the file were cut short; put it back")
-        return config
+        return parse(text, required=NEVER_ASSUMED)
     except Problem as problem:
         raise Problem(f"{home.config}: {problem}") from None
 
 
-def parse(text: str) -> Config:
+def parse(text: str, required: Iterable[str] = ()) -> Config:
     try:
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -100,6 +95,10 @@ def parse(text: str) -> Config:
             values[section][name] = checked
     config = msgspec.convert(values, Config)
     _check_together(config)
+    for key in required:
+        section, name = key.split(".")
+        if name not in document.get(section, ()):
+            raise Problem(f"{key} is missing, as if the file were cut short; put it back")
     return config
 
 

@@ -70,8 +70,9 @@ def to_sample(specimen: Specimen, recipe: Recipe) -> Sample:
     )
 
 
-def anchors_in(stored: list[faces.StoredTemplate]) -> Floats:
-    return arrays.vectors([template.vector for template in stored if template.credibility is None])
+def anchors_in(stored: list[faces.StoredTemplate]) -> Floats | None:
+    anchors = [template.vector for template in stored if template.credibility is None]
+    return arrays.vectors(anchors) if anchors else None
 
 
 class Roster:
@@ -114,8 +115,7 @@ class Roster:
         return True
 
     def anchors_of(self, person: str) -> Floats | None:
-        stored = faces.templates_of(self.store, self.engine.recipe.template_maker, person)
-        return anchors_in(stored) if any(template.credibility is None for template in stored) else None
+        return anchors_in(faces.templates_of(self.store, self.engine.recipe.template_maker, person))
 
     def too_large_for(self, stranger_rate: float) -> str | None:
         """Why a face alone is not enough for a roster of this size, if so."""

@@ -48,13 +48,13 @@ def fit_classifier(store: Store, recipe: Recipe) -> None:
         with store.reading():
             read_at = store.revision
             anchors = {
-                person: recognition.anchors_in(stored)
+                person: rows
                 for person, stored in faces.templates_since(store, recipe.template_maker, 0)
-                if any(template.credibility is None for template in stored)
+                if (rows := recognition.anchors_in(stored)) is not None
             }
         if len(anchors) < 2:
             return
-        labels = np.repeat(np.arange(len(anchors)), [len(rows) for rows in anchors.values()])
+        labels = np.repeat(np.arange(len(anchors)), [len(own) for own in anchors.values()])
         fitted = recipe.nominate.build().fit(np.vstack(list(anchors.values())), labels)
         with store.change(ACTOR) as change:
             packed = arrays.pack(fitted.to_arrays())

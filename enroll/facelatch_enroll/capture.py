@@ -2,12 +2,10 @@
 
 from collections import Counter
 
-import numpy as np
-
 from facelatch_enroll.enrolment import Enrolment
 from facelatch_enroll.errors import PoorFace, Unusable
 from facelatch_models.engine import Engine
-from facelatch_models.faces import Face, Image
+from facelatch_models.faces import Face, Floats, Image
 from facelatch_models.gallery import Gallery
 
 SAMPLES = 5
@@ -48,8 +46,13 @@ class GuidedCapture:
     def wants_frame(self, now: float) -> bool:
         return now >= self._next_at
 
-    def offer(self, frame: Image, face: Face, now: float, gallery: Gallery, stranger_rate: float) -> bool:
-        """True once there are enough samples and this further frame would open the door on them."""
+    def offer(
+        self, frame: Image, face: Face, template: Floats, now: float, gallery: Gallery, stranger_rate: float
+    ) -> bool:
+        """True once there are enough samples and this further frame would open the door on them.
+
+        `template` is the door's own for this face and frame.
+        """
         enrolment = self.enrolment
         self._next_at = now + BETWEEN_SAMPLES_S
         if len(enrolment.specimens) < SAMPLES:
@@ -58,9 +61,7 @@ class GuidedCapture:
             except PoorFace as flaw:
                 self.note(str(flaw))
             return False
-        verifier, templates = gallery.verifier, enrolment.templates
-        reference = verifier.reference(templates, np.ones(len(templates), np.float32))
-        score = float(reference @ verifier.query(enrolment.engine.template(frame, face)))
+        score = gallery.score_against(enrolment.templates, template)
         if (
             gallery.calibration.chance(score, len(gallery) + 1) <= stranger_rate
             and enrolment.odd_one_out() is None

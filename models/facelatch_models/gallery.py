@@ -100,6 +100,11 @@ class Gallery:
         """One score for each of `people`. A mean of queries gives the mean of their scores."""
         return self._references[: len(self.people)] @ query
 
+    def score_against(self, samples: Floats, template: Floats) -> float:
+        """What `template` would score against somebody enrolled with these (k, d) samples alone."""
+        reference = self.verifier.reference(samples, np.ones(len(samples), np.float32))
+        return float(reference @ self.verifier.query(template))
+
     def nearest(self, template: Floats) -> str | None:
         """Whoever scores highest, however low that is."""
         return self.people[self.scores(self.verifier.query(template)).argmax()] if self.people else None

@@ -9,7 +9,7 @@ from facelatch.vision.liveness import LivenessCheck
 from facelatch_enroll.capture import GuidedCapture
 from facelatch_enroll.errors import Unusable
 from facelatch_enroll.quality import Quality
-from facelatch_models.faces import Face, Image
+from facelatch_models.faces import Face, Floats, Image
 from facelatch_models.liveness.verdict import Look
 
 
@@ -28,13 +28,15 @@ class ButtonCapture:
         self.guide.start_over()
         self._looks.clear()
 
-    def offer(self, frame: Image, face: Face, quality: Quality, now: float) -> Captured | None:
+    def offer(
+        self, frame: Image, face: Face, template: Floats, quality: Quality, now: float
+    ) -> Captured | None:
         gallery, enrolment = self._roster.gallery, self.guide.enrolment
         self._looks = [*self._looks[1 - MAX_LOOKS :], self._liveness.look(frame, face.box, quality.weight)]
         liveness = self._liveness.for_enrolment(self._looks)
         if liveness == "spoof":
             raise Unusable("suspected spoof: a photo or screen cannot be enrolled")
-        if not self.guide.offer(frame, face, now, gallery, self._stranger_rate):
+        if not self.guide.offer(frame, face, template, now, gallery, self._stranger_rate):
             return None
         if liveness != "live":
             self.guide.note(

@@ -88,5 +88,4 @@ class Novelty:
 
 
 def same_face(gallery: Gallery, earlier: Floats, later: Floats) -> bool:
-    reference = gallery.verifier.reference(earlier[None], np.ones(1, np.float32))
-    return float(reference @ gallery.verifier.query(later)) >= gallery.calibration.score_at(SAME_FACE_CHANCE)
+    return gallery.score_against(earlier[None], later) >= gallery.calibration.score_at(SAME_FACE_CHANCE)

@@ -1,7 +1,5 @@
 """Template updates: keeping one look from a visit that left no doubt."""
 
-import numpy as np
-
 from facelatch import recognition
 from facelatch.recognition import Roster
 from facelatch.store import faces
@@ -27,8 +25,7 @@ def learn_from(evidence: Evidence, person: str, roster: Roster, stranger_rate: f
     enrolment = Enrolment(roster.engine)
     enrolment.add(frame, face)
     specimen = enrolment.specimens[0]
-    reference = gallery.verifier.reference(anchors, np.ones(len(anchors), np.float32))
-    score = float(reference @ gallery.verifier.query(specimen.template))
+    score = gallery.score_against(anchors, specimen.template)
     if not gallery.calibration.chance(score, len(gallery)) <= stranger_rate / STRICTER:
         return None
     return LookLearnt(person, recognition.to_sample(specimen, roster.engine.recipe), quality.weight)

@@ -209,7 +209,7 @@ class Vision:
             visit = self._begin_visit(now)
         visit.latest_template, visit.recheck_at = template, now + RECHECK_EVERY_S
         if self._capture:
-            if captured := self._capture.offer(frame, face, quality, now):
+            if captured := self._capture.offer(frame, face, template, quality, now):
                 self._reports.append(captured)
                 self._end_capture()
         elif visit.evidence:
