@@ -22,6 +22,15 @@ def test_a_case_gives_figures_and_leaves_the_home_alone(neural, data, case):
     assert neural.contents() == before
 
 
+@pytest.mark.parametrize("case", ["photo", "visit", "crowd", "start", "memory", "import"])
+def test_the_other_cases_give_figures(neural, data, case):
+    clip = data / "visits/live/n09_2"
+    inputs = ["--visit", clip / "frames", "--empty", clip / "empty.jpg", "--people", data / "visits/people"]
+    rows = neural.rows("bench", *inputs, "--crowd", data / "videos/no_faces.mp4", "--quick", "--only", case)
+    assert len(rows) >= 2
+    assert all(row["value"] > 0 and "refused" not in row["case"] for row in rows)
+
+
 def test_a_recording_with_nobody_in_it_is_refused(neural, data):
     empty = data / "visits/live/n09_2/empty.jpg"
     result = neural.run("bench", "--visit", empty, "--empty", empty, "--quick")

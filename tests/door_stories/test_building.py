@@ -108,6 +108,11 @@ def test_a_year_with_nothing_to_do_passes_in_a_few_steps(office):
     assert office.replay(card(0, 1), card(365 * 86400, 1)).granted == ["Owner", "Owner"]
 
 
+def test_a_person_marked_for_extra_time_gets_it(office):
+    office.ok("people", "change", "Owner", "--extra-time")
+    assert office.replay(card(0, 1), card(30, 2)).spans() == [(0, 20), (30, 35)]
+
+
 def test_forced_and_held(office):
     story = office.replay(press(0, "door_contact", 2), card(100, 1), press(101, "door_contact", 40))
     assert [event for event, _, _ in story.events("door_forced", "door_held")] == ["door_forced", "door_held"]

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from facelatch.vision import learning
 from support import command, press, visit
 
 
@@ -267,6 +268,21 @@ def test_a_strong_live_match_updates_the_templates_once_a_day(neural, clips, set
         command(0, "enroll", "Ana", clip / "frames/020.jpg", "--consent", "form"),
         {"t": 0, "clock": "2027-03-03T09:00:00+01:00"},
         visit(0, clip),
+        visit(10, clip),
+    )
+    assert (story.granted, len(story.events("template_updated"))) == (["Ana", "Ana"], updates)
+
+
+@pytest.mark.parametrize(("stricter", "updates"), [(learning.STRICTER, 2), (1e300, 0)])
+def test_an_update_needs_a_strong_match_and_can_be_undone(neural, clips, monkeypatch, stricter, updates):
+    monkeypatch.setattr(learning, "STRICTER", stricter)
+    clip = clips / "n07_2"
+    story = neural.replay(
+        command(0, "enroll", "Ana", clip / "frames/020.jpg", "--consent", "form"),
+        {"t": 0, "clock": "2027-03-03T09:00:00+01:00"},
+        visit(0, clip),
+        # Only if the first update is really gone may there be a second on the same day.
+        command(9, "people", "undo-updates", "Ana"),
         visit(10, clip),
     )
     assert (story.granted, len(story.events("template_updated"))) == (["Ana", "Ana"], updates)
