@@ -17,7 +17,7 @@ from click.testing import CliRunner
 
 from facelatch import config_file, recognition
 from facelatch.cli import root
-from facelatch.cli.common import Session
+from facelatch.cli.session import Session
 from facelatch.clocks import VirtualClock
 from facelatch.home import Home
 from facelatch.store import faces, people

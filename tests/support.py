@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from facelatch import config_file
 from facelatch.cli import root
-from facelatch.cli.common import Session
+from facelatch.cli.session import Session
 from facelatch.clocks import SystemClock, VirtualClock
 from facelatch.home import Home
 from facelatch.store.database import Store

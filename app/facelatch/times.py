@@ -87,6 +87,11 @@ def local_text(unix: float, zone: tzinfo) -> str:
     return datetime.fromtimestamp(unix, zone).isoformat(timespec="seconds")
 
 
+def to_the_minute(local: str) -> str:
+    """A `local_text` as a table shows it, such as 2027-03-01 09:00."""
+    return local[:16].replace("T", " ")
+
+
 def local_date(unix: float, zone: tzinfo) -> date:
     return datetime.fromtimestamp(unix, zone).date()
 

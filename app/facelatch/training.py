@@ -1,17 +1,15 @@
 """Bringing templates and the classifier up to date. The door runs this in a short-lived process."""
 
 import os
-import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from facelatch import arrays, config_file, fit_review, recognition
 from facelatch.clocks import SystemClock
-from facelatch.home import Home
 from facelatch.store import templates
 from facelatch.store.database import Store
+from facelatch.terminal import side
 from facelatch_models.engine import Engine
 from facelatch_models.guard import nominator_of
 from facelatch_models.portrait import Portrait
@@ -70,7 +68,7 @@ def fit_classifier(store: Store, recipe: Recipe) -> None:
 
 def main() -> None:
     os.nice(15)
-    home = Home.at(Path(sys.argv[1]) if sys.argv[1:] else None)
+    home = side.home()
     with Store.open(home.database, SystemClock()) as store:
         train(store, recognition.build_engine(home, recognition.recipe_of(config_file.load(home))))
 

@@ -13,7 +13,7 @@ from itertools import count
 from click.testing import CliRunner
 
 from facelatch.cli import root
-from facelatch.cli.common import Session
+from facelatch.cli.session import Session
 from facelatch.clocks import VirtualClock
 from facelatch.door import events
 from facelatch.home import Home

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from facelatch.cli.common import Group, Session
+from facelatch.cli.command import Group
+from facelatch.cli.session import Session
 
 COMMANDS = {
     "Set up": {

@@ -7,17 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from facelatch.cli.common import (
-    Command,
-    Group,
-    Session,
-    json_option,
-    pass_session,
-    say,
-    say_json,
-    warn,
-    yes_option,
-)
+from facelatch.cli.command import Command, Group, json_option, yes_option
+from facelatch.cli.output import say, say_json, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 if TYPE_CHECKING:

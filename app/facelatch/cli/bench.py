@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from facelatch.bench.cases import CASES, Case
-from facelatch.cli.common import Command, Session, json_option, pass_session, say, say_json, warn
+from facelatch.cli.command import Command, json_option
+from facelatch.cli.output import say, say_json, warn
+from facelatch.cli.session import Session, pass_session
 
 if TYPE_CHECKING:
     from facelatch.bench.timing import Figure

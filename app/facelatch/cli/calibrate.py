@@ -4,8 +4,10 @@ from pathlib import Path
 
 import click
 
-from facelatch.cli.common import Command, Session, pass_session, progress, say, warn
+from facelatch.cli.command import Command
 from facelatch.cli.lab import enrolled_option, folder_argument, recipe_option
+from facelatch.cli.output import progress, say, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.cli.setup import reload_door
 from facelatch.text import tidy
 

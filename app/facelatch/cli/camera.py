@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facelatch.cli.common import Group, Session, pass_session, say
+from facelatch.cli.command import Group
+from facelatch.cli.output import say
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import click
 
-from facelatch.cli.common import Command, Session
+from facelatch.cli.command import Command
+from facelatch.cli.session import Session
 from facelatch.errors import Problem
 
 # A name may come from a booking site, and bash does not quote the $ or ` in what it completes.

@@ -2,8 +2,10 @@
 
 import click
 
-from facelatch.cli.common import Group, Session, json_option, pass_session, say, say_json
+from facelatch.cli.command import Group, json_option
 from facelatch.cli.completion import name_argument
+from facelatch.cli.output import say, say_json
+from facelatch.cli.session import Session, pass_session
 
 
 @click.group(cls=Group)

@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from facelatch.cli.common import Command, Session, pass_session
+from facelatch.cli.command import Command
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 

@@ -2,7 +2,9 @@
 
 import click
 
-from facelatch.cli.common import Command, Group, Session, json_option, pass_session, say, say_json, warn
+from facelatch.cli.command import Command, Group, json_option
+from facelatch.cli.output import say, say_json, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 LONGEST_HOLD_OPEN_S = 24 * 3600

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from facelatch.cli.common import Command, Session, json_option, pass_session, say, say_json, say_records, warn
+from facelatch.cli.command import Command, json_option
 from facelatch.cli.completion import name_argument
+from facelatch.cli.output import say, say_json, say_records, warn
 from facelatch.cli.person_options import (
     add_or_update,
     lookalike_option,
@@ -15,6 +16,7 @@ from facelatch.cli.person_options import (
     person_options,
     with_options,
 )
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
 

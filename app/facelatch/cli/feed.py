@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from facelatch.cli import imports
-from facelatch.cli.common import Group, Session, json_option, pass_session, say, say_records
+from facelatch.cli.command import Group, json_option
+from facelatch.cli.output import say, say_records
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 if TYPE_CHECKING:

@@ -3,7 +3,9 @@
 import click
 
 from facelatch.cli import fleet_access, fleet_door, fleet_hub
-from facelatch.cli.common import Group, Session, json_option, pass_session, say, say_json, say_records, warn
+from facelatch.cli.command import Group, json_option
+from facelatch.cli.output import say, say_json, say_records, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
-from facelatch.cli.common import Command, Session, json_option, pass_session, say, say_records
+from facelatch.cli.command import Command, json_option
 from facelatch.cli.fleet_common import hub_store, say_confirmations
+from facelatch.cli.output import say, say_records
+from facelatch.cli.session import Session, pass_session
 from facelatch.text import counted
 
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facelatch.cli.common import Session, say, warn
+from facelatch.cli.output import say, warn
+from facelatch.cli.session import Session
 
 if TYPE_CHECKING:
     from facelatch.fleet.tickets import Login

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facelatch.cli.common import Command, Session, confirm, pass_session, say, warn, yes_option
+from facelatch.cli.command import Command, yes_option
 from facelatch.cli.fleet_common import MAX_FILE_CHARACTERS, login_option, read_login, say_reach
+from facelatch.cli.output import confirm, say, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.integrations import extras
 from facelatch.text import counted

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
-from facelatch.cli.common import Command, Session, pass_session, say, say_json, warn
+from facelatch.cli.command import Command
 from facelatch.cli.fleet_common import a_file, hub_store, login_option, read_login
+from facelatch.cli.output import say, say_json, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.integrations import extras
 
 # `add-door` may be typed while the first `serve` is still starting, and needs the address that it will store.

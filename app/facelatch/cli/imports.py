@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facelatch.cli.common import Session, say, say_json, warn
+from facelatch.cli.output import say, say_json, warn
+from facelatch.cli.session import Session
 
 if TYPE_CHECKING:
     from facelatch.batches import Tally

@@ -7,17 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facelatch.cli.common import (
-    Group,
-    Session,
-    json_option,
-    pass_session,
-    progress,
-    say,
-    say_json,
-    say_records,
-    warn,
-)
+from facelatch.cli.command import Group, json_option
+from facelatch.cli.output import progress, say, say_json, say_records, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
 

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facelatch.cli.common import Command, Session, json_option, pass_session, warn
+from facelatch.cli.command import Command, json_option
 from facelatch.cli.completion import complete_name
+from facelatch.cli.output import warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import printable, tidy
 

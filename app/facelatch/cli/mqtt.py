@@ -2,7 +2,9 @@
 
 import click
 
-from facelatch.cli.common import Group, Session, json_option, pass_session, say, say_records
+from facelatch.cli.command import Group, json_option
+from facelatch.cli.output import say, say_records
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.integrations.extras import explained
 

@@ -5,21 +5,11 @@ from typing import Any
 import click
 
 from facelatch.cli import people_faces, people_files
-from facelatch.cli.common import (
-    Group,
-    Session,
-    confirm,
-    json_option,
-    pass_session,
-    say,
-    say_fields,
-    say_json,
-    say_records,
-    warn,
-    yes_option,
-)
+from facelatch.cli.command import Group, json_option, yes_option
 from facelatch.cli.completion import complete_name, name_argument
+from facelatch.cli.output import confirm, say, say_fields, say_json, say_records, warn
 from facelatch.cli.person_options import namesake_option, person_options, with_options
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted, search_key
 

@@ -4,20 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facelatch.cli.common import (
-    Command,
-    Group,
-    Session,
-    confirm,
-    json_option,
-    pass_session,
-    progress,
-    say,
-    say_records,
-    warn,
-    yes_option,
-)
+from facelatch.cli.command import Command, Group, json_option, yes_option
 from facelatch.cli.completion import complete_name, name_argument
+from facelatch.cli.output import confirm, progress, say, say_records, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facelatch.cli.common import Session
+from facelatch.cli.session import Session
 
 if TYPE_CHECKING:
     from facelatch.store.database import Change

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
-from facelatch.cli.common import Command, Session, pass_session, say
+from facelatch.cli.command import Command
 from facelatch.cli.log import door_named, door_option, note_export, period, since_option, until_option
+from facelatch.cli.output import say
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 USUAL_DAYS = 30

@@ -8,17 +8,9 @@ from typing import Any
 
 import click
 
-from facelatch.cli.common import (
-    Command,
-    Group,
-    Session,
-    json_option,
-    pass_session,
-    progress,
-    say,
-    say_records,
-    warn,
-)
+from facelatch.cli.command import Command, Group, json_option
+from facelatch.cli.output import progress, say, say_records, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facelatch.cli.common import Command, Session, json_option, pass_session, say_json, warn
+from facelatch.cli.command import Command, json_option
+from facelatch.cli.output import say_json, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 if TYPE_CHECKING:

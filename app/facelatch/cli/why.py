@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facelatch.cli.common import Command, Session, json_option, pass_session, say, say_json, say_records, warn
+from facelatch.cli.command import Command, json_option
 from facelatch.cli.completion import name_argument
+from facelatch.cli.output import say, say_json, say_records, warn
+from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from facelatch.store.stays import Stay
 from facelatch.terminal.requests import DoorStatus, Status
 
 if TYPE_CHECKING:
-    from facelatch.cli.common import Session
+    from facelatch.cli.session import Session
 
 REFRESH_S = 1.0
 RING_SHOWN_S = 60.0

@@ -12,7 +12,7 @@ from facelatch.store.stays import Stay
 from facelatch.terminal.requests import Unlock
 
 if TYPE_CHECKING:
-    from facelatch.cli.common import Session
+    from facelatch.cli.session import Session
 
 DEPARTURE = "or a departure such as 2027-03-31 or tomorrow 14:00"
 HOW_TO_ENROL = (

@@ -1,9 +1,7 @@
 """The process that a joined terminal keeps beside itself: `python -m facelatch.fleet.door_link [HOME]`."""
 
 import asyncio
-import os
 import sys
-from pathlib import Path
 
 from facelatch import config_file
 from facelatch.clocks import SystemClock
@@ -35,10 +33,8 @@ async def keep_linked(home: Home) -> None:
 
 
 def main() -> None:
-    home = Home.at(Path(sys.argv[1]) if sys.argv[1:] else None)
-    os.umask(home.umask)
     try:
-        asyncio.run(keep_linked(home))
+        asyncio.run(keep_linked(side.home()))
     except Problem as problem:
         side.report(str(problem))
         sys.exit(1)

@@ -11,7 +11,7 @@ from facelatch.store.database import Store
 from facelatch.store.fleet import doors, leases, outbox, records, site_log
 from facelatch.store.fleet.doors import Standing
 from facelatch.text import counted
-from facelatch.times import local_text
+from facelatch.times import local_text, to_the_minute
 
 # Past this, schedules and the log are noticeably off.
 CLOCK_TOLERANCE_S = 30
@@ -59,7 +59,7 @@ def in_words(row: Row) -> Row:
         "clock": clock + ["not trusted"] * (row["clock_trusted"] is False),
         "lag": lag + [counted(row[f"{kind}s_waiting"], kind) for kind in waits if row[f"{kind}s_waiting"]]
         or "none",
-        "last_seen": "now" if row["online"] else row["last_seen"] and row["last_seen"][:16].replace("T", " "),
+        "last_seen": "now" if row["online"] else row["last_seen"] and to_the_minute(row["last_seen"]),
         "notes": [*(flag for flag in ("private", "enrols", "erasing") if row[flag]), *notes, *row["faults"]],
     }
 

@@ -1,20 +1,17 @@
 """Reading the feeds that are due. The terminal runs this in a short-lived process."""
 
-import sys
-from pathlib import Path
-
 from facelatch import config_file
 from facelatch.batches import Tally
 from facelatch.clocks import SystemClock
 from facelatch.config import Config
 from facelatch.errors import Problem
-from facelatch.home import Home
 from facelatch.hotel import fetching
 from facelatch.hotel.bookings import read_listing
 from facelatch.hotel.following import follow
 from facelatch.store import feeds
 from facelatch.store.database import Store
 from facelatch.store.feeds import Feed
+from facelatch.terminal import side
 from facelatch.text import counted
 from facelatch_enroll.errors import Unusable
 
@@ -38,7 +35,7 @@ def read_feed(store: Store, config: Config, feed: Feed) -> Tally:
 
 
 def main() -> None:
-    home = Home.at(Path(sys.argv[1]) if sys.argv[1:] else None)
+    home = side.home()
     config = config_file.load(home)
     with Store.open(home.database, SystemClock()) as store:
         for feed in feeds.due(store):

@@ -5,7 +5,7 @@ from typing import Any
 
 from facelatch.recovery.restoring import Outcome
 from facelatch.text import counted
-from facelatch.times import local_text
+from facelatch.times import local_text, to_the_minute
 
 NAMES_SHOWN = 20
 _KINDS = {
@@ -87,7 +87,7 @@ def as_record(outcome: Outcome) -> dict[str, Any]:
 
 
 def _when(outcome: Outcome) -> str:
-    return local_text(outcome.made_at, outcome.config.zone)[:16].replace("T", " ")
+    return to_the_minute(local_text(outcome.made_at, outcome.config.zone))
 
 
 def _listed(names: list[str]) -> str:

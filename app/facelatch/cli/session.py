@@ -1,24 +1,19 @@
-"""What every command shares: its home and clock, `--home` and `--json`, output, and one-line errors."""
+"""One run of a command: its home, its clock, its store and its line to the door."""
 
-import json
 import os
 import pwd
-import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from facelatch.cli.output import warn
 from facelatch.clocks import Clock, SystemClock
 from facelatch.errors import Problem
 from facelatch.home import Home
-from facelatch.text import printable
-from facelatch_enroll.errors import Unusable
 
 if TYPE_CHECKING:
     from facelatch.config import Config
@@ -27,7 +22,6 @@ if TYPE_CHECKING:
     from facelatch.terminal.requests import Reply, Request
 
 SHARED_ACCOUNTS = ("root", "facelatch")
-_ISO_TIME = re.compile(r"[0-9-]{10}T[0-9:]{8}[+-][0-9:]{5}")
 EXPORT_SUFFIXES = (".csv", ".html", ".xlsx", ".zip")
 
 
@@ -155,117 +149,3 @@ class Session:
 
 
 pass_session = click.make_pass_decorator(Session, ensure=True)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
-
-
-def _take_home(ctx: click.Context, _: click.Parameter, folder: Path | None) -> None:
-    if folder is not None:
-        session = ctx.ensure_object(Session)
-        if session.replayed_door:
-            raise click.BadParameter("a scenario's commands always act on the replay's copy of the home")
-        session.folder = folder
-
-
-class Command(click.Command):
-    """Takes `--home`, and turns refusals into one line and exit status 1."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.params.append(
-            click.Option(
-                ["--home"],
-                type=click.Path(file_okay=False, path_type=Path),
-                metavar="DIR",
-                callback=_take_home,
-                expose_value=False,
-                help="The terminal's folder (or set FACELATCH_HOME).",
-            )
-        )
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (Problem, Unusable) as refusal:
-            raise click.ClickException(printable(str(refusal))) from None
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(printable(f"{where}{error.strerror or error}")) from None
-
-
-class Group(Command, click.Group):
-    command_class = Command
-    group_class = type
-
-
-def say(line: str) -> None:
-    """A result."""
-    click.echo(printable(line))
-
-
-def warn(line: str) -> None:
-    """Progress or trouble."""
-    click.echo(printable(line), err=True)
-
-
-def confirm(question: str, yes: bool) -> None:
-    if not yes and not sys.stdin.isatty():
-        raise Problem("this cannot be undone; add --yes")
-    if not yes:
-        click.confirm(printable(question), abort=True, err=True)
-
-
-def say_json(record: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(record))
-
-
-def say_fields(fields: Sequence[tuple[str, Any]]) -> None:
-    """One record, a field a line."""
-    width = max(len(label) for label, _ in fields)
-    for label, value in fields:
-        say(f"{label:<{width}}  {_cell(value)}")
-
-
-def say_records(
-    records: Iterable[Mapping[str, Any]], columns: Sequence[str], as_json: bool, none: str = ""
-) -> None:
-    """Whole records as JSON Lines, or the named fields as a table. `none` is said of an empty table."""
-    if as_json:
-        for record in records:
-            say_json(record)
-        return
-    from rich.cells import cell_len, set_cell_size
-
-    rows = [[_cell(record[column]) for column in columns] for record in records]
-    if not rows:
-        warn(none)
-        return
-    rows.insert(0, [column.replace("_", " ").upper() for column in columns])
-    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
-    click.echo("\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows))
-
-
-@contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A bar on stderr, where that is a terminal. Call the result with the number of items just done."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(label, total=total)
-        yield (lambda done: None) if bar.disable else partial(bar.advance, task)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "-"
-    if isinstance(value, list | tuple):
-        value = ", ".join(map(str, value))
-    if isinstance(value, str) and _ISO_TIME.fullmatch(value):
-        return value[:16].replace("T", " ")
-    return "-" if value in (None, "") else printable(str(value))
