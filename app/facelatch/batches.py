@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from facelatch.errors import Problem
-from facelatch.store.database import Change, Store, StoreProblem
+from facelatch.store.database import Change, Store
 from facelatch.store.fleet import guard
+from facelatch.store.problems import StoreProblem
 
 # The door's log gives up on a locked store after two seconds, and looks for a gap ten times a second.
 TURN_S = 0.6

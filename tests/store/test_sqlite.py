@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from facelatch.clocks import SystemClock
-from facelatch.store import database
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store import connection
+from facelatch.store.database import Store
+from facelatch.store.problems import StoreProblem
 
 MB = 1 << 20
 
@@ -85,7 +86,7 @@ def test_an_old_sqlite_is_refused_before_it_fails_at_a_removal(store, monkeypatc
 
 
 def test_an_erasure_that_waits_for_a_reader_holds_up_no_writer(store, monkeypatch):
-    started, execute = threading.Event(), database.Database.execute
+    started, execute = threading.Event(), connection.Database.execute
 
     def note_checkpoint(db, sql, *values):
         if "wal_checkpoint" in sql:
@@ -96,7 +97,7 @@ def test_an_erasure_that_waits_for_a_reader_holds_up_no_writer(store, monkeypatc
         with Store.open(store.path, SystemClock(), 60) as patient:
             return patient.flush_erasures()
 
-    monkeypatch.setattr(database.Database, "execute", note_checkpoint)
+    monkeypatch.setattr(connection.Database, "execute", note_checkpoint)
     store.set_state("erasure_pending", 1)
     with ThreadPoolExecutor() as pool, Store.open(store.path, SystemClock()) as backup:
         with backup.reading():

@@ -18,7 +18,8 @@ from facelatch.hardware.cameras import NO_CAMERA, shown_source
 from facelatch.hardware.lgpio_pins import lgpio_factory
 from facelatch.home import Home
 from facelatch.store import door_memory, people
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store.database import Store
+from facelatch.store.problems import StoreProblem
 from facelatch.terminal.requests import DoorStatus, Peek
 from facelatch.text import counted
 from facelatch.times import local_text

@@ -19,9 +19,10 @@ from facelatch.fleet.roll import Roll
 from facelatch.fleet.sealing import Unreadable
 from facelatch.fleet.subjects import Subjects
 from facelatch.fleet.switchboard import Switchboard
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store.database import Store
 from facelatch.store.fleet import intake, leases, records, site_log
 from facelatch.store.fleet.doors import Door
+from facelatch.store.problems import StoreProblem
 
 LOOK_EVERY_S = 0.05
 CHECK_STREAMS_EVERY_S = 2.0

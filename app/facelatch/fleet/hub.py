@@ -23,8 +23,9 @@ from facelatch.fleet.server import Server
 from facelatch.fleet.subjects import Subjects
 from facelatch.fleet.tickets import Login
 from facelatch.home import Home
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store.database import Store
 from facelatch.store.fleet import membership
+from facelatch.store.problems import StoreProblem
 from facelatch.terminal.systemd import Notifier
 from facelatch.text import counted
 

@@ -19,10 +19,11 @@ from facelatch.fleet.sealing import Unreadable
 from facelatch.fleet.tickets import Credentials
 from facelatch.home import Home
 from facelatch.store import people
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store.database import Store
 from facelatch.store.fleet import leases, membership, outbox, replica
 from facelatch.store.fleet.doors import Health
 from facelatch.store.fleet.replica import Parcel
+from facelatch.store.problems import StoreProblem
 from facelatch.terminal import control_client
 from facelatch.terminal.requests import DoorStatus, Refresh, Status
 

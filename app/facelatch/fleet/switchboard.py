@@ -18,9 +18,10 @@ from facelatch.fleet.hub_keys import HubKeys
 from facelatch.fleet.messages import Answer, Claim, Refusal, Request
 from facelatch.fleet.sealing import Seal, Unreadable
 from facelatch.fleet.subjects import LANES, Subjects
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store.database import Store
 from facelatch.store.fleet import doors
 from facelatch.store.fleet.doors import Door
+from facelatch.store.problems import StoreProblem
 
 # Each door has a queue of its own, so one that floods the hub loses only its own requests.
 MAX_QUEUED = 2 * parts.MAX_BYTES // parts.PART_BYTES

@@ -13,7 +13,8 @@ from facelatch.errors import Problem
 from facelatch.home import Home, sync
 from facelatch.recovery import archive, freshness, sealing
 from facelatch.store import ledger, revocations
-from facelatch.store.database import Damaged, Store, StoreProblem, new_id
+from facelatch.store.database import Store, new_id
+from facelatch.store.problems import Damaged, StoreProblem
 
 # A setting may name a certificate, which belongs in a backup, or a video, which does not.
 LARGEST_NAMED_FILE_BYTES = 1 << 20

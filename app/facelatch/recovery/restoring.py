@@ -21,7 +21,8 @@ from facelatch.recovery.merging import Merged, Replaced
 from facelatch.recovery.sealing import OpeningKey, Sealed
 from facelatch.store import carrying_over, ledger, people
 from facelatch.store.carrying_over import UNREADABLE, Lineage
-from facelatch.store.database import Store, TooNew, new_id
+from facelatch.store.database import Store, new_id
+from facelatch.store.problems import TooNew
 from facelatch.terminal.live import sole_use
 from facelatch.text import counted
 

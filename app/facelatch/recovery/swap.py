@@ -13,7 +13,8 @@ from pathlib import Path
 from facelatch.errors import Problem
 from facelatch.home import Home, sync
 from facelatch.recovery import archive
-from facelatch.store.database import Claim, InUse
+from facelatch.store.claim import Claim
+from facelatch.store.problems import InUse
 
 WAIT_FOR_OTHERS_S = 3.0
 SIDECARS = ("-wal", "-shm", "-journal")

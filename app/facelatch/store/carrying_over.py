@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields
 import msgspec
 
 from facelatch.store import door_memory, history, ledger, people, revocations
-from facelatch.store.database import Change, Store, StoreProblem
+from facelatch.store.database import Change, Store
+from facelatch.store.problems import StoreProblem
 
 # More revisions and log rows than a lost database can have had.
 LEAP = 10**9

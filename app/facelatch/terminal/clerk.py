@@ -10,8 +10,9 @@ from facelatch.door.faces import FRESH_S
 from facelatch.errors import Problem
 from facelatch.home import Home
 from facelatch.store import credentials, door_memory, faces, feeds, invitations, log, retention, rules
-from facelatch.store.database import Store, StoreProblem
+from facelatch.store.database import Store
 from facelatch.store.holders import read_holder
+from facelatch.store.problems import StoreProblem
 from facelatch.terminal import messages
 from facelatch.terminal.messages import Done, Result, Task
 

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from facelatch.errors import Problem
 from facelatch.store import credentials, people, rules
-from facelatch.store.database import Change, Store, StoreProblem
+from facelatch.store.database import Change, Store
 from facelatch.store.fleet import access, doors, invitations, orders, proposals, records, vetting
 from facelatch.store.fleet.doors import Door
 from facelatch.store.fleet.proposals import Proposal, Verdict
 from facelatch.store.fleet.records import Portrait, Record
 from facelatch.store.fleet.replica import REFUSED
+from facelatch.store.problems import StoreProblem
 from facelatch.text import search_key
 
 DAY_S = 86400

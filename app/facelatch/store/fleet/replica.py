@@ -12,12 +12,13 @@ from msgspec import Struct
 
 from facelatch.errors import Problem
 from facelatch.store import faces, people, revocations
-from facelatch.store.database import Change, Store, StoreProblem
+from facelatch.store.database import Change, Store
 from facelatch.store.fleet import invitations, leases, membership, orders, outbox, proposals, records
 from facelatch.store.fleet.membership import HUB
 from facelatch.store.fleet.orders import Orders
 from facelatch.store.fleet.proposals import Proposal, Verdict
 from facelatch.store.fleet.records import Id, Record
+from facelatch.store.problems import StoreProblem
 
 REFUSED = "change_refused"
 _DOOR_TABLES = ("held", "reviewed", "withdrawn", "outbox", "invitations", "changes")
