@@ -13,7 +13,7 @@ import pytest
 
 from facelatch.clocks import SystemClock
 from facelatch.store import connection
-from facelatch.store.database import Store
+from facelatch.store.database import Store, new_id
 from facelatch.store.problems import StoreProblem
 
 MB = 1 << 20
@@ -42,7 +42,7 @@ def cramped(tmp_path):
 def add_megabytes(store, count):
     with store.writing():
         for _ in range(count):
-            store.set_state(database.new_id(), os.urandom(MB))
+            store.set_state(new_id(), os.urandom(MB))
 
 
 def free_megabytes(store):
