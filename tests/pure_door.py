@@ -8,8 +8,8 @@ from facelatch.door.state import Door, Rules
 from facelatch.door.step import next_deadline, step
 
 MONDAY_NINE = datetime(2027, 3, 1, 9, tzinfo=UTC)
-ANA = Holder("ana", has_card_or_pin=True)
-BEN = Holder("ben", has_card_or_pin=True)
+ANA = Holder("ana", has_pin=True)
+BEN = Holder("ben", has_pin=True)
 SURE = 1e-12
 
 

@@ -95,7 +95,7 @@ def store_face(
     if not new:
         return 0
     try:
-        twin = enrolment.lookalike(roster.gallery, stranger_rate, person, allowed=lookalike)
+        twins = enrolment.lookalikes(roster.gallery, stranger_rate, person, allowed=lookalike)
     except Duplicate as duplicate:
         raise Problem(
             f"this face is already enrolled as {people.name_of(store, duplicate.person)}; "
@@ -103,7 +103,6 @@ def store_face(
         ) from None
     if replace:
         faces.erase(change, person)
-    faces.enrol(
-        change, person, [recognition.to_sample(one, roster.engine.recipe) for one in new], consent, twin
-    )
+    samples = [recognition.to_sample(specimen, roster.engine.recipe) for specimen in new]
+    faces.enrol(change, person, samples, consent, twins)
     return len(new)

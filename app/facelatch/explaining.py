@@ -22,6 +22,7 @@ ADVICE = {
     "ambiguous match": "the face was too like two people's; see `facelatch people lookalikes`",
     "unknown card": "the card is nobody's; `facelatch hardware test` shows its number",
     "wrong PIN": "the PIN is nobody's; `facelatch pin new` makes another",
+    "repeated unknown cards": "after many unknown cards, a card needs a face or PIN for ten minutes",
     "repeated": "after failed tries the door is stricter for ten minutes; a card or PIN still works",
     "has a look-alike": "look-alikes need their card or PIN as well",
     "clock not trusted": "the door did not know the time; see `facelatch clock trust`",

@@ -1,5 +1,6 @@
 """A home's engine, its calibration, and its enrolled faces kept in step with the store."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -34,6 +35,10 @@ TYPICAL_PAIR_RATE = 1e-5
 # Tightening scores the sample against everybody, and a few changes in a large roster cannot move it.
 TIGHTEN_AFTER_SHARE = 0.01
 REWEIGH_AFTER_S = 86400
+# A classifier is fitted anew at every enrolment, in a time that grows with the square of the roster.
+MOST_FACES_CLASSIFIED = 2000
+# The papers' templates take up to 150 kB each, and their classifiers keep them all or compare all pairs of people.
+MOST_FACES_FOR_A_PAPER = 200
 
 
 class NotCalibrated(Problem):
@@ -69,6 +74,20 @@ def networks_of(home: Home, recipe: Recipe) -> dict[str, Path]:
     return {name: model_files.prepared(home, name) for name in recipe.networks}
 
 
+def uses_classifier(recipe: Recipe, roster_size: int) -> bool:
+    """Otherwise the best score nominates. The limit on strangers rests on that score alone."""
+    most = MOST_FACES_FOR_A_PAPER if recipe.guard else MOST_FACES_CLASSIFIED
+    return recipe.nominate is not None and 1 < roster_size <= most
+
+
+def require_room(store: Store, recipe: Recipe) -> None:
+    if recipe.guard and (faces := templates.count_faces(store)) > MOST_FACES_FOR_A_PAPER:
+        raise Problem(
+            f"a paper's recipe takes {MOST_FACES_FOR_A_PAPER} faces at most, and {faces:,} are enrolled; "
+            f"try {recipe.name} in another home"
+        )
+
+
 def build_engine(home: Home, recipe: Recipe) -> Engine:
     """A recipe that needs a fit gets the home's, and the engine's own `recipe` then carries its mark."""
     if not recipe.learn:
@@ -102,6 +121,11 @@ def is_calibrated(store: Store, recipe: Recipe) -> bool:
     with suppress(NotCalibrated):
         return bool(calibration_of(store, recipe))
     return False
+
+
+def fitted_on(store: Store, recipe: Recipe, names: Collection[str]) -> set[str]:
+    """Those of these folders' names that went into the recipe's fit."""
+    return fits.folders_in(store, _fit_key(recipe), names)
 
 
 def _fit_key(recipe: Recipe) -> str:
@@ -160,7 +184,7 @@ class Roster:
             self.needs_training = templates.any_without_template(store, recipe.template_maker, self._revision)
             self.needs_training |= bool(recipe.learn and fits.unreviewed(store))
             self._revision = store.revision
-            if recipe.nominate and len(self.gallery) > 1:
+            if recipe.nominate and uses_classifier(recipe, len(self.gallery)):
                 if fitted := templates.classifier(store, recipe.template_maker, recipe.nominate.name):
                     nominator = nominator_of(recipe).load_arrays(arrays.unpack(fitted[1]))
                     self.gallery.nominate_with(nominator, fitted[0])

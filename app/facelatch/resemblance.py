@@ -1,6 +1,6 @@
 """Members whom the door could take for each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from facelatch.recognition import Roster
 
@@ -9,13 +9,15 @@ FACES_AT_ONCE = 256
 
 
 def confusable_pairs(
-    roster: Roster, stranger_rate: float, on_progress: Callable[[int], None]
+    roster: Roster,
+    stranger_rate: float,
+    people: Sequence[str],
+    on_progress: Callable[[int], None] = lambda done: None,
 ) -> set[tuple[str, str]]:
-    """Enrolment refuses such a pair, but another engine or a laxer limit can bring one about later."""
+    """Those with one of `people` in them. Enrolment refuses such a pair, but another engine can make one."""
     pairs: set[tuple[str, str]] = set()
-    everybody = roster.gallery.people
-    for start in range(0, len(everybody), FACES_AT_ONCE):
-        batch = everybody[start : start + FACES_AT_ONCE]
+    for start in range(0, len(people), FACES_AT_ONCE):
+        batch = people[start : start + FACES_AT_ONCE]
         faces = {person: anchors for person in batch if (anchors := roster.anchors_of(person)) is not None}
         for person, others in zip(
             faces, roster.gallery.taken_for(list(faces.values()), stranger_rate), strict=True

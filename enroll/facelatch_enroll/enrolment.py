@@ -56,12 +56,12 @@ class Enrolment:
             return None
         return int(likeness.argmin()) if likeness.min() < self.engine.recipe.other_person_below else None
 
-    def lookalike(
+    def lookalikes(
         self, gallery: Gallery, stranger_rate: float, own_id: str | None, *, allowed: bool
-    ) -> str | None:
-        """Another member whom the door would take this face for. Unless that is `allowed`, it is refused."""
+    ) -> tuple[str, ...]:
+        """Other members whom the door would take this face for. Unless that is `allowed`, it is refused."""
         (members,) = gallery.taken_for([self.templates], stranger_rate)
-        other = next((member for member in members if member != own_id), None)
-        if other and not allowed:
-            raise Duplicate(other)
-        return other
+        others = tuple(member for member in members if member != own_id)
+        if others and not allowed:
+            raise Duplicate(others[0])
+        return others

@@ -1,4 +1,5 @@
 import os
+import time
 
 import cv2
 import pytest
@@ -7,7 +8,8 @@ from facelatch import config_file
 from facelatch.clocks import SystemClock
 from facelatch.commissioning import hardware_test
 from facelatch.commissioning.doctor import Doctor
-from facelatch.config import Config
+from facelatch.config import Config, WiegandSection
+from facelatch.hardware import wiegand
 from facelatch.hardware.pins import Pins
 from running import Running, eventually
 from support import json_lines
@@ -85,6 +87,32 @@ def test_the_hardware_test_tells_working_parts_from_broken_ones(monkeypatch):
         levels = {finding.check: finding.level for finding in test.run()}
         assert [state.state for state in pins.factory.pin(17).states] == [False, True, False]
     assert [check for check, level in levels.items() if level != "ok"] == ["buzzer", "enroll button"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "level"),
+    [
+        ([[0, 0, 0, 1]], "ok"),
+        ([wiegand.encode(777, 26), [0, 0, 0, 1]], "ok"),
+        ([wiegand.encode(12345, 26)], "fail"),
+    ],
+    ids=["each key", "the card lingers", "buffered"],
+)
+def test_the_hardware_test_fails_a_keypad_that_sends_digits_as_a_card(sent, level):
+    config = Config(wiegand=WiegandSection(fitted=True))
+    with Pins(config) as pins:
+
+        def use_the_reader(instruction):
+            frames = {"Hold": [wiegand.encode(777, 26)], "Type": sent}.get(instruction[:4], [])
+            for frame in frames:
+                for bit in frame:
+                    wire = pins.factory.pin(config.wiegand.d1 if bit else config.wiegand.d0)
+                    wire.drive_low()
+                    wire.drive_high()
+                time.sleep(0.1)
+
+        test = hardware_test.HardwareTest(config, pins, use_the_reader, lambda asked: False, 0.3)
+        assert {finding.check: finding.level for finding in test.run()}["keypad"] == level
 
 
 def test_the_hardware_test_moves_nothing_unasked(site):

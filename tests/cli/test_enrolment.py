@@ -141,8 +141,29 @@ def test_one_face_cannot_have_two_names_unless_on_purpose(either_engine, shots):
     assert "enrolled as Ana" in site.refusal("enroll", "Twin", *shots("s01", [2, 3]), "--consent", "form")
     site.enrol("Twin", shots("s01", [2, 3]), "--lookalike")
     assert [row["lookalike"] for row in site.rows("people", "list")] == [True, True]
-    site.ok("people", "remove", "Twin", "--yes")
-    assert [row["lookalike"] for row in site.rows("people", "list")] == [False]
+
+
+@pytest.mark.parametrize("leaving", [("people", "remove"), ("consent", "withdraw")])
+def test_a_mark_outlives_the_twin_until_it_is_lifted(site, shots, leaving):
+    site.enrol("Ana", shots("s01"))
+    site.enrol("Twin", shots("s01", [2, 3]), "--lookalike")
+    assert "could still take Ana" in site.refusal("people", "lookalikes", "--unmark", "Ana")
+    site.ok(*leaving, "Twin", "--yes")
+    site.enrol("Ana", shots("s01", [2, 3]), "--replace")
+    assert [row["name"] for row in site.rows("people", "list") if row["lookalike"]] == ["Ana"]
+    assert site.rows("people", "lookalikes") == [{"name": "Ana", "other": None, "marked": True}]
+    site.ok("people", "lookalikes", "--unmark", "Ana")
+    assert site.rows("people", "lookalikes") == []
+    assert "not marked" in site.refusal("people", "lookalikes", "--unmark", "Ana")
+
+
+def test_a_face_like_two_members_marks_both(site, shots):
+    site.enrol("Ana", shots("s01"))
+    site.enrol("Eva", shots("s01"), "--lookalike")
+    with site.store() as store:
+        store.rows("DELETE FROM lookalikes")
+    site.enrol("Ida", shots("s01", [2, 3]), "--lookalike")
+    assert [row["lookalike"] for row in site.rows("people", "list")] == [True] * 3
 
 
 def test_one_name_cannot_have_two_faces(neural, shots):

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from facelatch.door import actions, events
 from pure_door import ANA, BEN, Bench
@@ -80,3 +81,54 @@ def test_a_stolen_card_and_a_photo_do_not_make_two_factors():
     bench.card(ANA)
     bench.face(ANA, liveness="spoof")
     assert bench.lock_changes == []
+
+
+def guess_cards(bench, numbers):
+    for number in numbers:
+        bench.send(events.CardChecked(bench.t, None, str(number)))
+        bench.wait(1)
+
+
+def used_door():
+    bench = Bench()
+    bench.face(BEN)
+    bench.pin(BEN)
+    bench.wait(10)
+    return bench
+
+
+def test_after_many_unknown_cards_a_card_needs_its_face_or_pin_for_a_while():
+    bench, with_face = used_door(), replace(ANA, has_face=True)
+    guess_cards(bench, range(20))
+    bench.card(ANA)
+    bench.card(with_face)
+    assert not bench.door.unlocked
+    bench.face(with_face)
+    bench.wait(600)
+    bench.card(ANA)
+    assert [(event, why) for event, who, why in bench.log if who == "ana"] == [
+        ("pin_requested", "repeated unknown cards"),
+        ("face_requested", "repeated unknown cards"),
+        ("granted", "card and face"),
+        ("granted", "card"),
+    ]
+
+
+def test_one_unknown_card_shown_again_and_again_is_not_guessing():
+    bench = used_door()
+    guess_cards(bench, [7] * 50)
+    bench.card(ANA)
+    assert bench.door.unlocked
+
+
+@pytest.mark.parametrize("lack", ["only a card", "no camera or keypad", "both out of order"])
+def test_unknown_cards_lock_out_nobody_who_can_show_nothing_else(lack):
+    bench = Bench() if lack == "no camera or keypad" else used_door()
+    guess_cards(bench, range(20))
+    if lack == "both out of order":
+        bench.send(events.Health("camera", "unplugged"))
+        while bench.pin(None):
+            pass
+    has_more = lack != "only a card"
+    bench.card(replace(ANA, has_face=has_more, has_pin=has_more))
+    assert bench.door.unlocked

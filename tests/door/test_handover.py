@@ -9,7 +9,7 @@ from facelatch.door.schedule import Schedule
 from pure_door import Bench
 
 TOO_LONG = str(1 << 24)
-ANA = Holder("ana", has_card_or_pin=True, cards=(TOO_LONG, "111", "222"))
+ANA = Holder("ana", has_pin=True, cards=(TOO_LONG, "111", "222"))
 
 
 def handed(bench):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from facelatch.door.events import Captured
 from facelatch.store import credentials, faces, invitations, people
 from facelatch.store.fleet import intake
 from fleets import sample, verdict
@@ -16,7 +17,7 @@ def press_button(site, code=None):
             with store.change("door") as change:
                 invitations.arm(change, typed)
         if armed := invitations.armed(store):
-            invitations.redeem(store, armed, [sample(1), sample(2)], None)
+            invitations.redeem(store, Captured(armed, (sample(1), sample(2))))
         return bool(armed)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from facelatch.clocks import SystemClock
 from facelatch.door.actions import Record
-from facelatch.door.events import Sample
+from facelatch.door.events import Captured, Sample
 from facelatch.store import credentials, faces, invitations, log, people, templates
 from facelatch.store.database import Store
 
@@ -32,7 +32,7 @@ def work_until_killed(database, round_number):
             if number % 2:
                 with store.change("test") as change:
                     invitations.invite(change, None, people.Details(name))
-                invitations.redeem(store, invitations.armed(store), SAMPLES, None)
+                invitations.redeem(store, Captured(invitations.armed(store), SAMPLES))
             else:
                 with store.change("test") as change:
                     person = people.add(change, people.Details(name))

@@ -126,12 +126,10 @@ def identify(session: Session, photos: tuple[Path, ...], as_json: bool) -> None:
 
     Example: facelatch identify visitor.jpg
     """
-    from facelatch import identifying, recognition, training
+    from facelatch import identifying
     from facelatch_enroll.errors import Unusable
 
-    config, store = session.config(), session.store()
-    engine = recognition.build_engine(session.home, recognition.recipe_of(config))
-    roster, rate = training.trained_roster(store, engine), config.recognition.stranger_rate
+    roster, rate = session.roster(), session.config().recognition.stranger_rate
     rows = []
     for path in photos:
         try:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from facelatch.cli import people_faces, people_files
+from facelatch.cli import people_faces, people_files, people_lookalikes
 from facelatch.cli.command import Group, json_option, yes_option
 from facelatch.cli.completion import complete_name, name_argument
 from facelatch.cli.output import confirm, say, say_fields, say_json, say_records, warn
@@ -20,7 +20,7 @@ FLAGS = ("suspended", "enroller", "extra_time", "lookalike", "guest")
     cls=Group,
     commands=[
         *(people_files.import_, people_files.export),
-        *(people_faces.undo_enrolment, people_faces.undo_updates, people_faces.lookalikes),
+        *(people_faces.undo_enrolment, people_faces.undo_updates, people_lookalikes.command),
     ],
 )
 def people() -> None:
@@ -186,6 +186,8 @@ def remove(session: Session, name: str, yes: bool) -> None:
     say(f"Removed {person.name}.")
     session.say_confirmations()
     people_faces.name_erased_fits(change)
+    if person.lookalike:
+        warn("Whoever looks like them still needs a card or PIN as well; see `facelatch people lookalikes`.")
     if party and party.is_open and person.has_pin and len(party.guests) > 1:
         warn(
             f"Their PIN went with them; `facelatch stay pin {party.label}` makes one for the rest of the party."

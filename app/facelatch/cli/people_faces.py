@@ -1,4 +1,4 @@
-"""consent, and the `people` commands about faces: undoing them, and look-alikes."""
+"""consent, and the `people` commands that undo faces."""
 
 from typing import TYPE_CHECKING
 
@@ -6,7 +6,7 @@ import click
 
 from facelatch.cli.command import Command, Group, json_option, yes_option
 from facelatch.cli.completion import complete_name, name_argument
-from facelatch.cli.output import confirm, progress, say, say_records, warn
+from facelatch.cli.output import confirm, say, say_records, warn
 from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
@@ -104,46 +104,6 @@ def undo_updates(session: Session, name: str) -> None:
         person = people.require(change.store, name)
         undone = faces.undo_updates(change, person.id)
     say(f"Undid {counted(undone, 'update')} of {person.name}.")
-
-
-@click.command(cls=Command)
-@click.option(
-    "--mark", nargs=2, metavar="NAME NAME", help="From now on these two need a card or PIN as well."
-)
-@json_option
-@pass_session
-def lookalikes(session: Session, mark: tuple[str, str] | None, as_json: bool) -> None:
-    """List the pairs who are marked as look-alikes, and any others whom the door could confuse.
-
-    Example: facelatch people lookalikes --mark "Ana Silva" "Eva Silva"
-    """
-    from facelatch import recognition, training
-    from facelatch.resemblance import confusable_pairs
-    from facelatch.store import faces, people
-
-    config, store = session.config(), session.store()
-    if mark:
-        one, other = (people.require(store, name) for name in mark)
-        if one == other or not (one.faces and other.faces):
-            raise Problem("name two different people who each have a face enrolled")
-        with session.change() as change:
-            faces.mark_lookalikes(change, one.id, other.id)
-        say(f"{one.name} and {other.name} now need a card or PIN as well as their face.")
-        return
-    roster = training.trained_roster(
-        store, recognition.build_engine(session.home, recognition.recipe_of(config))
-    )
-    with progress("Comparing", len(roster.gallery)) as advance:
-        found = confusable_pairs(roster, config.recognition.stranger_rate, advance)
-    marked, names = faces.lookalikes(store), people.names(store)
-    rows = [
-        dict(
-            zip(("name", "other"), sorted(names.get(person, "") for person in pair), strict=True),
-            marked=pair in marked,
-        )
-        for pair in marked | found
-    ]
-    say_records(sorted(rows, key=str), ("name", "other", "marked"), as_json, none="There are no look-alikes.")
 
 
 def name_erased_fits(change: "Change") -> None:

@@ -18,6 +18,7 @@ from facelatch.home import Home
 if TYPE_CHECKING:
     from facelatch.config import Config
     from facelatch.hotel.reception import Reception
+    from facelatch.recognition import Roster
     from facelatch.store.database import Change, Store
     from facelatch.terminal.requests import Reply, Request
 
@@ -33,6 +34,7 @@ class Session:
     clock: Clock = field(default_factory=SystemClock)
     replayed_door: Callable[["Request"], "Reply"] | None = None
     _store: "Store | None" = field(default=None, init=False)
+    _pending_before: int | None = field(default=None, init=False)
 
     @property
     def home(self) -> Home:
@@ -64,8 +66,17 @@ class Session:
         if self._store is None:
             self.config()
             self._store = Store.open(self.home.database, self.clock)
+            self._pending_before = self._store.state("compaction_pending")
             click.get_current_context().call_on_close(self._close_store)
         return self._store
+
+    def roster(self) -> "Roster":
+        """Every enrolled face, as the home's engine describes it."""
+        from facelatch import recognition, training
+
+        store = self.store()
+        engine = recognition.build_engine(self.home, recognition.recipe_of(self.config()))
+        return training.trained_roster(store, engine)
 
     def moment(self, text: str, *, end_of_day: bool = False) -> float:
         """A time from the command line, where `today` and the like are allowed."""
@@ -80,10 +91,6 @@ class Session:
         with self.store().change(self.actor) as change:
             yield change
         self.settle()
-        if change.store.state("compaction_pending") == change.revision:
-            warn(
-                "erasure is pending: `facelatch upkeep`, which runs daily, wipes the last traces from the file"
-            )
         if change.store.state("fleet_role") == "door":
             from facelatch.cli.fleet_common import say_reach
 
@@ -110,8 +117,11 @@ class Session:
         from facelatch.terminal.requests import Refresh
 
         self.tell_door(Refresh())
-        if not self.store().flush_erasures():
+        store = self.store()
+        if not store.flush_erasures():
             warn("erasure is pending: another program is reading the database; the door will finish it")
+        elif store.compaction_pending and store.state("compaction_pending") != self._pending_before:
+            warn("erasure is pending: `facelatch upkeep`, which runs daily, wipes the file's last traces")
 
     def ask_door(self, request: "Request") -> "Reply":
         from facelatch.terminal import control_client

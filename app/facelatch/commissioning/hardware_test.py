@@ -53,6 +53,8 @@ class HardwareTest:
             wait_s,
         )
         self._heard: SimpleQueue[Heard] = SimpleQueue()
+        # A card that lingers at the reader may be read again during the keypad's turn.
+        self._card: str | None = None
 
     def run(self) -> Iterator[Finding]:
         config = self._config
@@ -66,7 +68,7 @@ class HardwareTest:
             if config.wiegand.fitted or config.usb.card_reader:
                 yield self._reader("card reader", "Hold a card to the reader", CardRead)
             if config.wiegand.fitted or config.usb.keypad:
-                yield self._reader("keypad", "Press a key, if there is a keypad", KeyPressed)
+                yield self._reader("keypad", "Type 12345 and #, if there is a keypad", KeyPressed)
 
     def _output(self, name: str) -> Finding:
         what, question, fix = OUTPUTS[name]
@@ -102,10 +104,15 @@ class HardwareTest:
         self._prompt(prompt)
         for heard in self._listen():
             if isinstance(heard, kind):
+                self._card = heard.number if isinstance(heard, CardRead) else None
                 return Finding(
                     check, "ok", f"read {heard.number}" if isinstance(heard, CardRead) else "read a key"
                 )
-            if isinstance(heard, Health) and heard.problem:
+            if isinstance(heard, CardRead):
+                if heard.number != self._card:
+                    fix = "set it to send each key by itself, as 4 or 8 bits"
+                    return Finding(check, "fail", "sends digits as a card, so anybody could type one", fix)
+            elif isinstance(heard, Health) and heard.problem:
                 return Finding(heard.part, "fail", heard.problem)
         fix = "check its power and the level shifter, and that D0 and D1 are not swapped"
         return Finding(check, "warn" if kind is KeyPressed else "fail", "nothing was read", fix)

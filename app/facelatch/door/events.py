@@ -121,7 +121,7 @@ class Sample(Struct, frozen=True):
 class Captured(_Event, frozen=True):
     invitation: str
     samples: tuple[Sample, ...]
-    lookalike_of: str | None = None
+    looks_like: tuple[str, ...] = ()
 
 
 class CaptureFailed(_Event, frozen=True):
@@ -172,7 +172,7 @@ class SiteChanged(_Event, frozen=True):
 class Failure(Struct, frozen=True):
     """A failed try, which counts until `until`. `person` is whose picture was held up."""
 
-    kind: Literal["stranger", "picture", "pin"]
+    kind: Literal["stranger", "picture", "pin", "card"]
     until: float
     person: str | None = None
 

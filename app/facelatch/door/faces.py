@@ -45,7 +45,7 @@ def on_arrived(turn: Turn, visit: int) -> None:
     door = turn.door
     if door.visitor and door.visitor.visit != visit:
         on_left(turn, Left(door.visitor.visit, turn.now.steady))
-    door.visitor = door.visitor or Visitor(visit)
+    door.visitor, door.has_seen_a_face = door.visitor or Visitor(visit), True
 
 
 def on_left(turn: Turn, left: Left) -> None:

@@ -4,11 +4,12 @@ from facelatch.door.actions import SaveFailures
 from facelatch.door.events import Failure
 from facelatch.door.state import Turn
 
-MEMORY_S = {"stranger": 600.0, "picture": 600.0, "pin": 3600.0}
+MEMORY_S = {"stranger": 600.0, "picture": 600.0, "pin": 3600.0, "card": 600.0}
 MAX_REMEMBERED = 100  # of each kind
 
 STRANGERS_BEFORE_CAUTION = 10
 PICTURES_BEFORE_CAUTION = 5
+CARDS_BEFORE_CAUTION = 20
 FREE_PIN_TRIES = 4
 FIRST_PIN_DELAY_S = 15.0
 LONGEST_PIN_DELAY_S = 900.0
@@ -36,6 +37,13 @@ def count_wrong_pin(turn: Turn) -> None:
     count(turn, Failure("pin", turn.after(MEMORY_S["pin"])))
 
 
+def count_unknown_card(turn: Turn, number: str | None) -> None:
+    """The same card again and again is somebody puzzled, not somebody guessing."""
+    if number != turn.door.unknown_card:
+        turn.door.unknown_card = number
+        count(turn, Failure("card", turn.after(MEMORY_S["card"])))
+
+
 def forgive_pictures(turn: Turn, person: str) -> None:
     """Their card or PIN has shown that it really was them."""
     _keep(turn, tuple(failure for failure in turn.door.failures if failure.person != person))
@@ -48,6 +56,10 @@ def allowed_chance(turn: Turn) -> float:
 
 def too_many_strangers(turn: Turn) -> bool:
     return len(_of_kind(turn, "stranger")) >= STRANGERS_BEFORE_CAUTION
+
+
+def too_many_unknown_cards(turn: Turn) -> bool:
+    return len(_of_kind(turn, "card")) >= CARDS_BEFORE_CAUTION
 
 
 def too_many_pictures(turn: Turn, person: str) -> bool:

@@ -9,6 +9,7 @@ from facelatch.door.schedule import Schedule
 
 Mode = Literal["any", "press-then-face", "face-plus"]
 MODES: tuple[Mode, ...] = get_args(Mode)  # from laxest to strictest
+OUT_OF_DATE = "the roster is out of date: the hub has been away too long"
 
 
 class Now(Struct, frozen=True):
@@ -35,11 +36,18 @@ class Holder(Struct, frozen=True):
     enroller: bool = False
     extra_time: bool = False
     lookalike: bool = False
-    has_card_or_pin: bool = False
+    has_face: bool = False
+    has_pin: bool = False
     cards: tuple[str, ...] = ()
     barred: str | None = None
+    # When a fleet's door must stop believing its copy of them.
+    lease_until: datetime | None = None
     # One opaque mark for each card, PIN and enrolment, so that the door can tell that one has been taken away.
     proofs: frozenset[str] = frozenset()
+
+    @property
+    def has_card_or_pin(self) -> bool:
+        return bool(self.cards) or self.has_pin
 
     def is_in(self, group: str | None) -> bool:
         """No group means everybody."""
@@ -79,6 +87,8 @@ def refusal(holder: Holder, site: Site, now: Now, zone: tzinfo) -> str | None:
         return "suspended"
     if holder.barred:
         return holder.barred
+    if now.trusted and holder.lease_until and now.wall >= holder.lease_until:
+        return OUT_OF_DATE
     schedules = [group.hours for group in holder.groups if group.hours]
     any_hour = not holder.groups or len(schedules) < len(holder.groups)
     if not now.trusted and (holder.valid_from or holder.valid_until or not any_hour):

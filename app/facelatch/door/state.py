@@ -104,6 +104,7 @@ class Door:
     alarm_until: float | None = None
 
     visitor: Visitor | None = None
+    has_seen_a_face: bool = False
     served: Served | None = None
     awaited: Awaited | None = None
     ignore_faces_until: float | None = None
@@ -112,6 +113,7 @@ class Door:
     handovers: tuple[Handover, ...] = ()
 
     digits: str = field(default="", repr=False)
+    unknown_card: str | None = field(default=None, repr=False)
     last_key_at: float = float("-inf")
     pin_pending_until: float = float("-inf")
     duress_until: float = float("-inf")

@@ -1,4 +1,4 @@
-"""Portraits, the consent behind them, and who looks like whom."""
+"""Portraits, and the consent behind them."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from facelatch.door.events import Sample
 from facelatch.errors import Problem
-from facelatch.store import fits, templates
+from facelatch.store import fits, lookalikes, templates
 from facelatch.store.database import Change, Store, new_id
 from facelatch.store.people import Person
 from facelatch.text import tidy
@@ -38,7 +38,7 @@ class StoredSample(Struct, frozen=True):
 
 
 def enrol(
-    change: Change, person: str, samples: Sequence[Sample], consent: str, lookalike_of: str | None = None
+    change: Change, person: str, samples: Sequence[Sample], consent: str, looks_like: Sequence[str] = ()
 ) -> None:
     store, consent_id = change.store, new_id()
     how = tidy(consent, "record of consent")
@@ -52,17 +52,15 @@ def enrol(
         > MAX_ANCHORS
     ):
         raise Problem(f"a person may have {MAX_ANCHORS} photos; choose fewer, or start again with --replace")
-    if lookalike_of:
-        _pair(store, person, lookalike_of)
+    lookalikes.pair(store, person, looks_like)
     templates.note_changed(change, person)
-    change.audit("enrolled", person, "look-alike: needs a card or PIN as well" if lookalike_of else None)
+    change.audit("enrolled", person, "look-alike: needs a card or PIN as well" if looks_like else None)
 
 
 def erase(change: Change, person: str, reason: str | None = None) -> bool:
-    """Their face and the consent to it go. Their cards and PINs stay. False if they had no face."""
+    """Their face and the consent to it go. Cards, PINs and a look-alike's mark stay. False if they had no face."""
     if not change.store.rows("DELETE FROM consents WHERE person = ? RETURNING 1", person):
         return False
-    change.store.rows("DELETE FROM lookalikes WHERE ? IN (person, other)", person)
     templates.note_changed(change, person)
     change.note_erasure()
     change.audit("face_erased", person, reason)
@@ -72,6 +70,7 @@ def erase(change: Change, person: str, reason: str | None = None) -> bool:
 def erase_for_good(change: Change, person: Person, reason: str) -> None:
     """Unlike a face that is replaced, it must not stay in a recipe that was fitted on site either."""
     fits.forget(change, person.id, person.name, bool(person.faces))
+    lookalikes.leave(change.store, person.id)
     erase(change, person.id, reason)
 
 
@@ -123,17 +122,6 @@ def samples_of(store: Store, person: str) -> list[StoredSample]:
     ]
 
 
-def mark_lookalikes(change: Change, person: str, other: str) -> None:
-    _pair(change.store, person, other)
-    for each in (person, other):
-        change.audit("lookalike_marked", each)
-
-
-def lookalikes(store: Store) -> set[tuple[str, str]]:
-    """Each pair once, in order of ID."""
-    return set(store.rows("SELECT person, other FROM lookalikes WHERE person < other"))
-
-
 def portraits_of(store: Store, person: str) -> set[bytes]:
     return {jpeg for (jpeg,) in store.rows("SELECT jpeg FROM samples WHERE person = ?", person)}
 
@@ -167,10 +155,6 @@ def undo_updates(change: Change, person: str) -> int:
     change.note_erasure()
     change.audit("updates_undone", person)
     return len(undone)
-
-
-def _pair(store: Store, person: str, other: str) -> None:
-    store.rows("INSERT OR IGNORE INTO lookalikes VALUES (?1, ?2), (?2, ?1)", person, other)
 
 
 def _add_sample(change: Change, person: str, consent: str, sample: Sample, credibility: float | None) -> None:

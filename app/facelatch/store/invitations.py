@@ -1,10 +1,9 @@
 """Invitations: the only thing that lets the button enrol anybody."""
 
-from collections.abc import Sequence
-
 import msgspec
 
-from facelatch.door.events import Sample
+from facelatch import system_clock
+from facelatch.door.events import Captured
 from facelatch.errors import Problem
 from facelatch.store import credentials, faces, people
 from facelatch.store.database import Change, Store, new_id
@@ -46,7 +45,7 @@ def invite(
         expires_at=change.at + (code_for_s or ARMED_S),
     )
     if not code:
-        _arm(store, invitation)
+        arm_button(store, invitation)
     change.audit("invited", person, "by code" if code else None)
     return code
 
@@ -94,6 +93,11 @@ def drop_expired(change: Change, unix: float) -> None:
 
 
 def armed(store: Store) -> str | None:
+    """By both clocks, since one that is set back, or stale after a power cut, would arm the button again."""
+    if store.state("armed_in_boot") != system_clock.boot_id():
+        return None
+    if store.clock.steady() >= store.state("armed_steady") + ARMED_S:
+        return None
     now = store.clock.unix()
     return store.value("SELECT id FROM invitations WHERE armed_at <= ?1 AND ?1 < armed_at + ?2", now, ARMED_S)
 
@@ -108,37 +112,36 @@ def with_code(store: Store, hashed: bytes, unix: float) -> str | None:
 
 
 def arm(change: Change, invitation: str) -> None:
-    _arm(change.store, invitation)
+    arm_button(change.store, invitation)
     change.audit("code_accepted", require(change.store, invitation).person)
 
 
 def require(store: Store, invitation: str) -> Invitation:
-    for held in _all(store):
-        if held.id == invitation:
-            return held
+    query = "SELECT person, details, lookalike, invited_by FROM invitations WHERE id = ?"
+    for person, details, lookalike, invited_by in store.rows(query, invitation):
+        return Invitation(
+            invitation, person, msgspec.json.decode(details, type=Details), bool(lookalike), invited_by
+        )
     raise Problem("the invitation was withdrawn")
 
 
-def redeem(store: Store, invitation_id: str, samples: Sequence[Sample], lookalike_of: str | None) -> str:
+def redeem(store: Store, captured: Captured) -> str:
     """Store the captured face and use the invitation up, as one change. Returns the person."""
     with store.writing():
-        invitation = require(store, invitation_id)
+        invitation = require(store, captured.invitation)
         with store.change(invitation.invited_by) as change:
             store.rows("DELETE FROM invitations WHERE id = ?", invitation.id)
             person = invitation.person or people.add(change, invitation.details)
             faces.erase(change, person)
-            faces.enrol(change, person, samples, BUTTON_CONSENT, lookalike_of)
+            faces.enrol(change, person, captured.samples, BUTTON_CONSENT, captured.looks_like)
     return person
 
 
-def _arm(store: Store, invitation: str) -> None:
-    # There is one button, so it is armed for one person.
-    store.rows("UPDATE invitations SET armed_at = CASE id WHEN ? THEN ? END", invitation, store.clock.unix())
-
-
-def _all(store: Store) -> list[Invitation]:
-    rows = store.rows("SELECT id, person, details, lookalike, invited_by FROM invitations")
-    return [
-        Invitation(held, person, msgspec.json.decode(details, type=Details), bool(lookalike), invited_by)
-        for held, person, details, lookalike, invited_by in rows
-    ]
+def arm_button(store: Store, invitation: str, ago_s: float = 0.0) -> None:
+    """There is one button, so it is armed for one person."""
+    clock = store.clock
+    store.rows(
+        "UPDATE invitations SET armed_at = CASE id WHEN ? THEN ? END", invitation, clock.unix() - ago_s
+    )
+    store.set_state("armed_in_boot", system_clock.boot_id())
+    store.set_state("armed_steady", clock.steady() - ago_s)

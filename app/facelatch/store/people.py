@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from facelatch.errors import Problem
-from facelatch.store import fits, history, rules
+from facelatch.store import fits, history, lookalikes, rules
 from facelatch.store.database import Change, Store, new_id
 from facelatch.text import search_key, tidy
 
@@ -155,6 +155,7 @@ def remove(change: Change, person: Person) -> None:
     store = change.store
     history.keep_rights(change, person.id)
     fits.forget(change, person.id, person.name, bool(person.faces))
+    lookalikes.leave(store, person.id)
     store.rows("DELETE FROM people WHERE id = ?", person.id)
     drop_invitations_by_name(change, person.name)
     if person.faces:

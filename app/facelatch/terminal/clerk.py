@@ -22,6 +22,7 @@ MAX_UNWRITTEN = 20_000
 ERASE_EVERY_S = 600.0
 FEEDS_EVERY_S = 10.0
 ACTOR = "door"
+NO_CODES = "the clock is not trusted, so the code may have expired"
 
 
 class Clerk:
@@ -94,10 +95,7 @@ class Clerk:
                 self._unsaved[type(task)] = task
                 return self._write_log(None)
             case actions.Enrol(captured):
-                person = invitations.redeem(
-                    self._store, captured.invitation, captured.samples, captured.lookalike_of
-                )
-                return [Done(events.Enrolled(person))]
+                return [Done(events.Enrolled(invitations.redeem(self._store, captured)))]
             case messages.Invite(enroller, group):
                 with self._store.change(ACTOR) as change:
                     invitations.invite_next(change, enroller, group)
@@ -152,7 +150,9 @@ class Clerk:
         store = self._store
         hashed = credentials.digest(store, task.digits)
         if invitation := invitations.with_code(store, hashed, task.unix):
-            return [messages.ArmInvitation(invitation)]
+            return [
+                messages.ArmInvitation(invitation) if task.trusted else Done(events.ArmingFailed(NO_CODES))
+            ]
         person, duress = credentials.pin_holder(store, hashed) or (None, False)
         holder = read_holder(store, person)
         return [*self._standing(), Done(events.PinChecked(task.typed_at, holder, duress))]

@@ -144,6 +144,7 @@ class CheckTypedPin(_Message, frozen=True):
     digits: str
     typed_at: float
     unix: float
+    trusted: bool
 
     def __repr__(self) -> str:
         return "CheckTypedPin(…)"

@@ -152,7 +152,7 @@ class Terminal:
                 self._indicator.play(signal, now.steady)
                 world.notice(signal)
             case actions.CheckPin(digits):
-                world.delegate(messages.CheckTypedPin(digits, now.steady, now.wall.timestamp()))
+                world.delegate(messages.CheckTypedPin(digits, now.steady, now.wall.timestamp(), now.trusted))
             case actions.HandOver():
                 world.hand_over(action)
             case actions.InviteNext(enroller):

@@ -44,10 +44,10 @@ class ButtonCapture:
             )
             return None
         invitation = invitations.require(self._roster.store, self.invitation)
-        twin = enrolment.lookalike(
+        twins = enrolment.lookalikes(
             gallery, self._stranger_rate, invitation.person, allowed=invitation.lookalike
         )
         samples = tuple(
             recognition.to_sample(specimen, enrolment.engine.recipe) for specimen in enrolment.specimens
         )
-        return Captured(self.invitation, samples, twin)
+        return Captured(self.invitation, samples, twins)

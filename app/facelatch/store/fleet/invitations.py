@@ -14,7 +14,7 @@ from facelatch.store import people
 from facelatch.store.database import Change, Store
 from facelatch.store.fleet import access, doors, membership
 from facelatch.store.fleet.doors import OWN_DOOR, Door
-from facelatch.store.invitations import ARMED_S
+from facelatch.store.invitations import ARMED_S, arm_button
 from facelatch.store.people import Details
 
 
@@ -101,18 +101,17 @@ def take(change: Change, sent: Sequence[Invitation], hub_unix: float) -> bool:
         if new.person and not people.name_of(store, new.person):
             complete &= bool(store.rows("SELECT 1 FROM fleet_held WHERE person = ?", new.person))
             continue
-        # The two minutes go by the time that has passed at the hub, whatever this door's clock says.
-        armed_at = new.armed_at and change.at - max(hub_unix - new.armed_at, 0)
-        if new.armed_at and hub_unix < new.expires_at:
-            store.rows("UPDATE invitations SET armed_at = NULL")
         store.rows(
             """INSERT OR REPLACE INTO invitations
-            (id, person, details, lookalike, invited_by, armed_at, code_digest, expires_at)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+            (id, person, details, lookalike, invited_by, code_digest, expires_at)
+            VALUES (?, ?, ?, ?, ?, ?, ?)""",
             *(new.id, new.person, msgspec.json.encode(new.details).decode(), new.lookalike, new.invited_by),
-            *(armed_at, new.code_digest, new.expires_at),
+            *(new.code_digest, new.expires_at),
         )
         store.insert("fleet_invitations", invitation=new.id)
+        if new.armed_at and hub_unix < new.expires_at:
+            # The two minutes go by the time that has passed at the hub, whatever this door's clock says.
+            arm_button(store, new.id, ago_s=max(hub_unix - new.armed_at, 0))
     return complete
 
 

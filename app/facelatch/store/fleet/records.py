@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from facelatch.store import credentials, faces, people, templates
+from facelatch.store import credentials, lookalikes, people, templates
 from facelatch.store.database import Change, Store, new_id
 from facelatch.store.people import Details
 
@@ -77,7 +77,7 @@ def write(change: Change, record: Record) -> None:
         change.store.rows("DELETE FROM lookalikes WHERE person = ?", record.id)
         if record.lookalike:
             # Paired with themselves, since the other may be somebody whom this door must not know of.
-            faces.mark_lookalikes(change, record.id, record.id)
+            lookalikes.mark(change, record.id, record.id)
 
 
 def updates_undone_at(store: Store, person: str) -> float:
