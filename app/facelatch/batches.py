@@ -10,6 +10,7 @@ from facelatch.errors import Problem
 from facelatch.store.database import Change, Store
 from facelatch.store.fleet import guard
 from facelatch.store.problems import StoreProblem
+from facelatch.times import DayOrMonth
 
 # The door's log gives up on a locked store after two seconds, and looks for a gap ten times a second.
 TURN_S = 0.6
@@ -26,10 +27,12 @@ class Tally:
     outcomes: Counter[str] = field(default_factory=Counter)
     complaints: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    needs_date_order: bool = False
 
     def refuse(self, where: str, why: object) -> None:
         self.outcomes["refused"] += 1
         self.complaints.append(f"{where}: {why}")
+        self.needs_date_order |= isinstance(why, DayOrMonth)
 
     def attempt(self, store: Store, where: str, take: Callable[[], str]) -> None:
         """`take` returns its outcome. If it is refused, nothing of it is stored."""

@@ -16,9 +16,7 @@ from facelatch_models.networks.catalogue import PUBLISHED, REWRITE_VERSION, Publ
 from facelatch_models.stages import Stage
 
 LIVENESS = "minifasnet"
-DOWNLOAD_TIMEOUT_S = 15
 HOW_TO_FETCH = "run `facelatch engine fetch`, with --models DIR if you have the files"
-TWO_WAYS_ON = "either pass --models DIR with the published files, or use --engine classic, which needs none"
 
 
 def has(home: Home, name: str) -> bool:
@@ -34,7 +32,12 @@ def gathered(
         files = {}
         for name in names:
             published = PUBLISHED[name]
-            files[name] = folder / published.file if folder else _download(published, Path(downloads), mirror)
+            if folder:
+                files[name] = folder / published.file
+            else:
+                from facelatch.downloading import download
+
+                files[name] = download(published, Path(downloads), mirror)
             _check(published, files[name], "take it from its publisher")
         yield files
 
@@ -108,63 +111,3 @@ def _check(published: Published, path: Path, remedy: str) -> None:
     with path.open("rb") as file:
         if hashlib.file_digest(file, "sha256").hexdigest() != published.sha256:
             raise Problem(f"the model file {path} is not the published one (its SHA-256 differs); {remedy}")
-
-
-def _download(published: Published, folder: Path, mirror: str | None) -> Path:
-    import pooch
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
-
-    url = f"{(mirror or published.folder_url).rstrip('/')}/{published.file}"
-    pooch.get_logger().setLevel("ERROR")
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns()[:2], DownloadColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        downloader = pooch.HTTPDownloader(
-            progressbar=_Bar(progress, published.file), timeout=DOWNLOAD_TIMEOUT_S
-        )
-        try:
-            return Path(
-                pooch.retrieve(
-                    url, f"sha256:{published.sha256}", published.file, folder, downloader=downloader
-                )
-            )
-        except OSError as error:
-            cause = _cause_of(error)
-        except ValueError:
-            cause = "what arrived has the wrong SHA-256"
-    raise Problem(f"cannot download {url} ({cause}); {TWO_WAYS_ON}")
-
-
-def _cause_of(error: OSError) -> str:
-    """All of requests' errors are OSErrors, as are those of the disk."""
-    from requests import exceptions
-
-    match error:
-        case exceptions.HTTPError() if error.response is not None:
-            return f"the server answered {error.response.status_code}"
-        case exceptions.SSLError():
-            # A Pi has no clock of its own, and to a stale one every certificate is from the future.
-            return "its certificate is not trusted: check this machine's date"
-        case exceptions.MissingSchema() | exceptions.InvalidSchema():
-            return "a mirror must start with https:// or http://"
-        case exceptions.RequestException():
-            return "no connection"
-    return error.strerror or str(error)
-
-
-class _Bar:
-    """A rich progress bar with the four members that pooch expects of tqdm."""
-
-    def __init__(self, progress: Any, label: str) -> None:
-        self._progress, self._task = progress, progress.add_task(label)
-        self.total = 0
-
-    def update(self, size: int) -> None:
-        self._progress.update(self._task, total=self.total or None, advance=size)
-
-    def reset(self) -> None:
-        self._progress.reset(self._task)
-
-    def close(self) -> None:
-        self._progress.remove_task(self._task)

@@ -67,6 +67,7 @@ def switch_engine(
     text = config_file.edited_text(home, {"recognition.engine": engine} | _fastest(home, engine))
     recipe = recognition.recipe_of(config_file.parse(text))
     recognition.calibration_of(store, recipe)
+    recognition.require_room(store, recipe)
     training.train(store, recognition.build_engine(home, recipe), on_progress)
     with store.change(actor) as change:
         change.audit("engine_changed", reason=engine)

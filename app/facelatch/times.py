@@ -22,6 +22,10 @@ _OPPOSITE_DEFAULTS = (
 DateOrder = Literal["day-first", "month-first"]
 
 
+class DayOrMonth(Problem):
+    """A `DateOrder` would settle it."""
+
+
 def parse_moment(
     text: str, zone: tzinfo, *, end_of_day: bool = False, order: DateOrder | None = None
 ) -> datetime:
@@ -129,7 +133,7 @@ def _read_twice(text: str, order: DateOrder | None) -> date:
         raise Problem(f"{text[:MAX_CHARACTERS]!r} is not a full date; {_EXAMPLE}") from None
     if one.date() != other.date():
         if (one.day, one.month) == (other.month, other.day):
-            raise Problem(f"{text!r} could be {one:%d %B} or {other:%d %B}; {_EXAMPLE}")
+            raise DayOrMonth(f"{text!r} could be {one:%d %B} or {other:%d %B}; {_EXAMPLE}")
         raise Problem(f"{text!r} is not a full date; {_EXAMPLE}")
     numbers = re.match(r"([0-9]{1,2})[./-][0-9]{1,2}[./-]", text)
     if order and numbers and int(numbers[1]) != (one.day if order == "day-first" else one.month):

@@ -154,6 +154,14 @@ def test_look_alikes_are_found_and_can_be_marked(site, data):
     assert [row["lookalike"] for row in site.rows("people", "list")] == [True, False, True]
 
 
+def test_a_curled_apostrophe_names_the_same_person(site, tmp_path):
+    site.ok("people", "add", "Ana O'Neil")
+    (tmp_path / "staff.csv").write_text("name,suspended\nAna O\u2019Neil,yes\nBen D\u2019Arcy,no\n")
+    site.ok("people", "import", tmp_path / "staff.csv")
+    site.ok("people", "remove", "Ben D'Arcy", "--yes")
+    assert [(row["name"], row["suspended"]) for row in site.rows("people", "list")] == [("Ana O'Neil", True)]
+
+
 def test_leavers_can_be_listed(site):
     site.ok("people", "add", "Ana", "--until", "yesterday")
     site.ok("people", "add", "Ben", "--until", "today")

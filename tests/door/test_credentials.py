@@ -114,6 +114,15 @@ def test_after_many_unknown_cards_a_card_needs_its_face_or_pin_for_a_while():
     ]
 
 
+def test_an_hour_of_guessing_keeps_the_caution_up_with_few_writes():
+    bench = used_door()
+    for minute in range(60):
+        guess_cards(bench, range(60 * minute, 60 * minute + 60))
+        bench.card(ANA)
+        assert not bench.door.unlocked
+    assert len(bench.of(actions.SaveFailures)) < 400
+
+
 def test_one_unknown_card_shown_again_and_again_is_not_guessing():
     bench = used_door()
     guess_cards(bench, [7] * 50)

@@ -167,9 +167,20 @@ def test_a_party_in_the_house_is_not_turned_out_for_being_unlisted(hotel):
     assert [guests for _, guests, _, _ in listed(hotel)] == [["Ana Silva"], ["Cy Young"]]
 
 
+@pytest.mark.parametrize("entry", ["granted", "handed_over"])
+def test_nor_is_one_that_came_in_without_stopping_at_the_desk(hotel, entry):
+    take_events(hotel, event(), event("u3", "Cy Young"))
+    ana = hotel.at("2027-08-10 18:00").rows("people", "list")[0]["id"]
+    with hotel.store() as store, store.change("door") as change:
+        change.audit(entry, ana)
+    assert "has begun" in take_events(hotel, event("u3", "Cy Young")).stderr
+
+
 def test_a_date_that_could_be_read_two_ways_is_refused_by_name_until_the_order_is_given(hotel):
     line = "B1,12,Ana,08/09/2027,10/09/2027,"
-    assert "line 2: '08/09/2027' could be 09 August or 08 September" in take(hotel, line, status=1).stderr
+    complaint, hint = take(hotel, line, status=1).stderr.splitlines()
+    assert "line 2: '08/09/2027' could be 09 August or 08 September" in complaint
+    assert "--dates day-first" in hint
     take(hotel, line, options=["--dates", "day-first"])
     assert listed(hotel) == [("12", ["Ana"], "09-08T15:00", "09-10T11:00")]
     wrong = take(hotel, "B2,12,Ben,09/13/2027,09/15/2027,", options=["--dates", "day-first"], status=1)

@@ -1,6 +1,6 @@
 """The limits, through the real command line: `python -m parsers.measure [WORD...]` runs the cases with those words.
 
-Each case runs in a new home. The exit status is 1 if one gives the wrong answer, passes 512 MB of resident memory,
+Each runs in a new home, under a cap of 512 MB. The exit status is 1 if one gives the wrong answer, passes that size,
 takes over five seconds of processor time to refuse, or grows faster than its input.
 """
 
@@ -27,6 +27,7 @@ from parsers import huge
 CAP_MB = 512
 QUICK_S = 5.0
 IMPORT_S = 10.0
+CAPPED = ("prlimit", f"--data={CAP_MB * 10**6}")
 FACELATCH = (sys.executable, "-m", "facelatch")
 VARIABLES = {"no_proxy": "*", "FACELATCH_PASSPHRASE": huge.PASSPHRASE}
 IDENTIFY, PEOPLE, STAYS, REPLAY = "identify", "people import", "stay import", "replay"
@@ -219,7 +220,11 @@ def offered(path, status):
 def run(command, address, home):
     began, words = time.monotonic(), [*FACELATCH, *command.split(), str(address), "--home", home]
     with subprocess.Popen(
-        words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | VARIABLES
+        [*CAPPED, *words],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | VARIABLES,
     ) as child:
         output = child.stdout.read()
         _, status, used = os.wait4(child.pid, 0)

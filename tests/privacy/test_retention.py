@@ -35,7 +35,7 @@ def test_a_guests_face_goes_a_day_after_the_stay_and_the_name_after_ninety(guest
 
 def test_the_door_itself_erases_a_day_after_an_early_check_out(guest):
     story = guest.replay(
-        [command(1, "stay", "check-out", "12"), card(DAY - 700, 1), card(DAY + 1, 1), card(DAY + 5, 1)],
+        [command(1, "stay", "check-out", "12"), card(DAY - 700, 1), card(DAY + 1, 1), card(DAY + 605, 1)],
         start="2027-08-02 08:00",
     )
     (erased,) = (row for row in story.rows if row.get("event") == "face_erased")
@@ -54,6 +54,15 @@ def test_a_clock_that_jumps_ahead_at_the_door_erases_nothing(guest, wrong):
         start="2027-08-02 08:00",
     )
     assert story.events("face_erased", "person_removed", "log_trimmed") == []
+
+
+def test_nor_does_a_clock_that_nobody_has_set_since_the_boot(guest, monkeypatch):
+    guest.ok("config", "set", "clock.trust", "network")
+    monkeypatch.setattr(system_clock, "is_synchronised", lambda: False)
+    monkeypatch.setattr(system_clock, "boot_id", lambda: "the next")
+    assert held(guest.at("2028-03-01 09:00"))["Ana Silva"] == (True, True)
+    monkeypatch.setattr(system_clock, "is_synchronised", lambda: True)
+    assert "Ana Silva" not in held(guest)
 
 
 def test_nor_does_it_in_upkeep_until_somebody_vouches_for_the_date(guest, monkeypatch):

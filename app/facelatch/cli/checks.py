@@ -82,12 +82,15 @@ def upkeep(session: Session) -> None:
 
     Example: facelatch upkeep
     """
-    from facelatch.store import retention
+    from facelatch.store import door_memory, retention
     from facelatch.terminal.requests import Refresh
 
-    store = session.store()
+    config, store = session.config(), session.store()
     store.check_integrity()
-    retention.erase_due(store, session.config().privacy, store.clock.unix())
+    if door_memory.clock_is_set(store, config):
+        retention.erase_due(store, config.privacy, store.clock.unix())
+    else:
+        warn("nothing was erased for its age, since the clock is not set; see `facelatch clock trust`")
     session.tell_door(Refresh())
     store.compact()
     if not store.flush_erasures():

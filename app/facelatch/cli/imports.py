@@ -1,6 +1,5 @@
 """What `people import`, `stay import` and the feeds share: their options, a dry run, and the summing up."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -51,7 +50,7 @@ def sum_up(tally: "Tally", headline: str, as_json: bool, dry_run: bool = False) 
 def tell(tally: "Tally", headline: str, as_json: bool, **fields: object) -> None:
     for line in (*tally.notes, *tally.complaints):
         warn(line)
-    if any(re.search(r" could be [0-9]{2} ", complaint) for complaint in tally.complaints):
+    if tally.needs_date_order:
         warn("To have such dates read, add --dates day-first or --dates month-first.")
     if as_json:
         say_json(fields | {outcome.replace(" ", "_"): n for outcome, n in tally.outcomes.items()})

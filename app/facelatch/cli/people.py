@@ -73,7 +73,7 @@ def show(session: Session, name: str, as_json: bool) -> None:
 
     store, zone = session.store(), session.config().zone
     person = stored.require(store, name)
-    entered = log.latest(store, person.id, ("granted",))
+    entered = log.latest(store, person.id, log.ENTRIES)
     record = full_record(store, person, zone)
     record["last_entry"] = local_text(entered.at, zone) if entered else None
     if as_json:

@@ -190,7 +190,7 @@ class DeskScreen(Screen[None]):
                 self._rang_at, rang = steady, datetime.fromtimestamp(entry.at, self._zone)
                 self._show("#bell", f"DOORBELL at {rang:%H:%M:%S}. Press U to unlock the door.")
                 self.app.bell()
-            elif entry.event == "granted":
+            elif entry.event in log.ENTRIES:
                 self._rang_at = -RING_SHOWN_S
         if steady - self._rang_at > RING_SHOWN_S:
             self._show("#bell", "")

@@ -10,6 +10,8 @@ MAX_REMEMBERED = 100  # of each kind
 STRANGERS_BEFORE_CAUTION = 10
 PICTURES_BEFORE_CAUTION = 5
 CARDS_BEFORE_CAUTION = 20
+# Often enough to keep the caution up, and seldom enough to spare the disk.
+FLOOD_COUNTS_EVERY_S = 20.0
 FREE_PIN_TRIES = 4
 FIRST_PIN_DELAY_S = 15.0
 LONGEST_PIN_DELAY_S = 900.0
@@ -39,9 +41,11 @@ def count_wrong_pin(turn: Turn) -> None:
 
 def count_unknown_card(turn: Turn, number: str | None) -> None:
     """The same card again and again is somebody puzzled, not somebody guessing."""
-    if number != turn.door.unknown_card:
-        turn.door.unknown_card = number
-        count(turn, Failure("card", turn.after(MEMORY_S["card"])))
+    repeated, turn.door.unknown_card = number == turn.door.unknown_card, number
+    until = turn.after(MEMORY_S["card"])
+    flood = too_many_unknown_cards(turn) and until - _of_kind(turn, "card")[-1].until < FLOOD_COUNTS_EVERY_S
+    if not repeated and not flood:
+        count(turn, Failure("card", until))
 
 
 def forgive_pictures(turn: Turn, person: str) -> None:

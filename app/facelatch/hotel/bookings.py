@@ -64,7 +64,7 @@ class Unread(NamedTuple):
     """Whichever booking it is about stays as it is. With no `key`, that could be any."""
 
     where: str
-    why: str
+    why: Problem
     key: str | None
 
 
@@ -97,7 +97,9 @@ def _without_crowds(listing: Listing) -> Listing:
         first = listing.bookings[keys.index(key)]
         shared = "reference" if first.reference else "name and have no reference"
         why = f"{count:,} bookings share its {shared}; the limit is {MAX_UNDER_ONE_REFERENCE:,}"
-        listing.unread.append(Unread(first.where, f"{why}, so give each a reference of its own", key))
+        listing.unread.append(
+            Unread(first.where, Problem(f"{why}, so give each a reference of its own"), key)
+        )
     listing.bookings = [one for one, key in zip(listing.bookings, keys, strict=True) if key not in crowds]
     return listing
 
@@ -115,7 +117,7 @@ def _from_calendar(events: list[calendars.Event], house: House, room: str | None
                 place = room_name(room or event.location)
                 listing.bookings.append(Booking(where, reference, place, *dates, names, event.cancelled))
         except Problem as problem:
-            listing.unread.append(Unread(where, str(problem), reference and _key(reference, "")))
+            listing.unread.append(Unread(where, problem.by_itself(), reference and _key(reference, "")))
     return listing
 
 
@@ -130,7 +132,7 @@ def _from_table(table: tables.Table, house: House, room: str | None, order: Date
         try:
             read.append(_from_row(row, window, room))
         except Problem as problem:
-            listing.unread.append(Unread(f"line {row.line}", str(problem), _key_of_unread(row)))
+            listing.unread.append(Unread(f"line {row.line}", problem.by_itself(), _key_of_unread(row)))
     # The rest of such a booking would look like a smaller party.
     spoilt = {unread.key for unread in listing.unread}
     listing.bookings += _as_parties([one for one in read if not one.reference or one.key not in spoilt])

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from facelatch import system_clock
+from facelatch.config import Config
 from facelatch.door.events import Failure
 from facelatch.store import settled_time
 from facelatch.store.database import Change, Store
@@ -17,6 +19,12 @@ def clock_ruling(store: Store) -> int:
 
 def clock_set_during(store: Store, boot_id: str) -> bool:
     return store.state("clock_set_in_boot") == boot_id
+
+
+def clock_is_set(store: Store, config: Config) -> bool:
+    """For a program that runs beside the door. The door itself keeps this in its `Timekeeper`."""
+    by_hand = clock_set_during(store, system_clock.boot_id())
+    return not config.clock_needs_setting or by_hand or system_clock.is_synchronised()
 
 
 def advance_trusted_time(store: Store, unix: float, ruling: int) -> None:

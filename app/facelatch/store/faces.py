@@ -53,6 +53,7 @@ def enrol(
     ):
         raise Problem(f"a person may have {MAX_ANCHORS} photos; choose fewer, or start again with --replace")
     lookalikes.pair(store, person, looks_like)
+    fits.review_again(change, person)
     templates.note_changed(change, person)
     change.audit("enrolled", person, "look-alike: needs a card or PIN as well" if looks_like else None)
 

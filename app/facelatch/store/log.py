@@ -13,6 +13,8 @@ from facelatch.store.database import Store
 from facelatch.store.fleet.doors import OWN_DOOR
 from facelatch.times import local_text
 
+# As an OSDP reader, the door leaves the last word to the building's panel.
+ENTRIES = ("granted", "handed_over")
 PAGE_ROWS = 5000
 NO_END = 2**63 - 1
 _SELECT = "SELECT events.id, at, event, name, reason, actor, door FROM events LEFT JOIN people ON people.id = person"

@@ -14,6 +14,7 @@ from facelatch.text import search_key, tidy
 
 SHORT_ID = 8
 MAX_SUGGESTED = 500
+CURLY_APOSTROPHE = "\N{RIGHT SINGLE QUOTATION MARK}"
 
 
 class Details(Struct, frozen=True):
@@ -63,7 +64,16 @@ def count(store: Store) -> int:
 
 
 def count_called(store: Store, name: str) -> int:
-    return store.value("SELECT count(*) FROM people WHERE name_key = ?", search_key(name))
+    return store.value("SELECT count(*) FROM people WHERE name_key = ?", stored_key(store, name))
+
+
+def stored_key(store: Store, name: str) -> str:
+    """Word processors curl the apostrophe that a keyboard types straight. Either finds the other."""
+    key = search_key(name)
+    if "'" not in key and CURLY_APOSTROPHE not in key:
+        return key
+    spellings = (key, key.replace("'", CURLY_APOSTROPHE), key.replace(CURLY_APOSTROPHE, "'"))
+    return next((one for one in spellings if store.rows("SELECT 1 FROM people WHERE name_key = ?", one)), key)
 
 
 def get(store: Store, person: str) -> Person | None:
@@ -97,7 +107,7 @@ def name_of(store: Store, person: str) -> str | None:
 
 def find(store: Store, name_or_id: str, *, guests: bool = True) -> Person | None:
     """By name in any letter case, or by ID or its first eight characters. An ambiguous name is refused."""
-    key = search_key(name_or_id)
+    key = stored_key(store, name_or_id)
     rows = store.rows(f"{_SELECT} WHERE name_key = ?", key)
     if not rows and len(key) >= SHORT_ID:
         rows = store.rows(f"{_SELECT} WHERE id >= ? AND id < ?", key, key + "~")
@@ -141,6 +151,8 @@ def update(change: Change, person: Person, details: Details) -> bool:
     if not changed:
         return False
     history.keep_rights(change, person.id)
+    if "name" in changed:
+        fits.note_name(change, person.id, person.name)
     columns = _columns(details)
     assignments = ", ".join(f"{column} = ?" for column in columns)
     store.rows(f"UPDATE people SET {assignments} WHERE id = ?", *columns.values(), person.id)

@@ -8,10 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from facelatch.errors import Problem
-from facelatch.store import credentials, invitations, people, rules
+from facelatch.store import credentials, invitations, log, people, rules
 from facelatch.store.database import Change, Store
 from facelatch.store.people import Details
-from facelatch.text import search_key
 
 GROUP = "guests"
 LARGEST_PARTY = 50
@@ -95,7 +94,7 @@ def in_room(store: Store, room: str) -> list[Stay]:
 
 def with_guest_called(store: Store, name: str) -> list[Stay]:
     named = "SELECT stay FROM people JOIN guests ON person = id WHERE name_key = ?"
-    return _where(store, f"number IN ({named})", search_key(name))
+    return _where(store, f"number IN ({named})", people.stored_key(store, name))
 
 
 def sharing_room(store: Store, stay: Stay) -> list[Stay]:
@@ -105,9 +104,9 @@ def sharing_room(store: Store, stay: Stay) -> list[Stay]:
 
 
 def anybody_came(store: Store, stay: Stay) -> bool:
-    party = json.dumps([guest.id for guest in stay.guests])
-    entered = "SELECT 1 FROM events WHERE event = 'granted' AND person IN (SELECT value FROM json_each(?))"
-    return stay.state == "checked in" or bool(store.rows(f"{entered} LIMIT 1", party))
+    return stay.state == "checked in" or any(
+        log.latest(store, guest.id, log.ENTRIES) for guest in stay.guests
+    )
 
 
 def add(change: Change, room: str, arrives: float, leaves: float, names: Sequence[str]) -> Stay:

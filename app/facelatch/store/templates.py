@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from facelatch.store.database import Change, Store
 
+_DESCRIBED = "SELECT 1 FROM templates WHERE sample = samples.id AND maker = ?"
+
 
 class StoredTemplate(Struct, frozen=True):
     """`credibility` is None for an anchor: a sample from enrolment, which no update ever replaces."""
@@ -43,18 +45,24 @@ def templates_of(store: Store, maker: str, person: str) -> list[StoredTemplate]:
     return [StoredTemplate(*row) for row in rows]
 
 
-def without_template(store: Store, maker: str, limit: int) -> list[tuple[str, bytes, tuple[float, ...]]]:
-    """ID, JPEG and geometry of samples that this maker has not described yet."""
-    missing = "SELECT id FROM samples EXCEPT SELECT sample FROM templates WHERE maker = ? LIMIT ?"
-    rows = store.rows(f"SELECT id, jpeg, geometry FROM samples WHERE id IN ({missing})", maker, limit)
+def without_template(
+    store: Store, maker: str, limit: int, after: str = ""
+) -> list[tuple[str, bytes, tuple[float, ...]]]:
+    """ID, JPEG and geometry of samples that this maker has not described yet, by ID from `after` on."""
+    missing = f"SELECT id, jpeg, geometry FROM samples WHERE id > ? AND NOT EXISTS ({_DESCRIBED})"
+    rows = store.rows(f"{missing} ORDER BY id LIMIT ?", after, maker, limit)
     return [(sample, jpeg, tuple(json.loads(geometry))) for sample, jpeg, geometry in rows]
+
+
+def count_faces(store: Store) -> int:
+    """The people who have one."""
+    return store.value("SELECT count(DISTINCT person) FROM samples")
 
 
 def any_without_template(store: Store, maker: str, revision: int) -> bool:
     """Among the people whose face changed after `revision`."""
-    described = "SELECT 1 FROM templates WHERE sample = samples.id AND maker = ?"
     changed = "people CROSS JOIN samples ON person = people.id WHERE face_revision > ?"
-    return bool(store.rows(f"SELECT 1 FROM {changed} AND NOT EXISTS ({described}) LIMIT 1", revision, maker))
+    return bool(store.rows(f"SELECT 1 FROM {changed} AND NOT EXISTS ({_DESCRIBED}) LIMIT 1", revision, maker))
 
 
 def count_without_template(store: Store, maker: str) -> int:
