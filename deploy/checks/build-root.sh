@@ -5,7 +5,8 @@ source "$(dirname "$0")/common.sh"
 suite=$1 root=$WORK/$1/root
 
 packages=(
-    systemd-sysv systemd-timesyncd udev dbus kmod passwd procps
+    systemd-sysv systemd-timesyncd udev dbus kmod passwd procps libpam-systemd
+    sudo tmux openssh-server mosquitto mosquitto-clients nats-server
     python3-venv python3-numpy python3-evdev python3-prctl python3-pytest python3-pil
     gcc libc6-dev swig python3-dev python3-pip python3-setuptools python3-wheel
     "python3-libcamera/$suite-backports" "libcamera-ipa/$suite-backports"
