@@ -35,7 +35,7 @@ def test_a_guests_face_goes_a_day_after_the_stay_and_the_name_after_ninety(guest
 
 def test_the_door_itself_erases_a_day_after_an_early_check_out(guest):
     story = guest.replay(
-        [command(1, "stay", "check-out", "12"), card(DAY - 700, 1), card(DAY + 1, 1), card(DAY + 605, 1)],
+        [command(1, "stay", "check-out", "12"), card(DAY - 700, 1), card(DAY + 601, 1), card(DAY + 605, 1)],
         start="2027-08-02 08:00",
     )
     (erased,) = (row for row in story.rows if row.get("event") == "face_erased")
