@@ -10,7 +10,7 @@ rm -f "$disk"
 mke2fs -q -t ext4 -d "$machine" "$disk" 4G
 # -icount makes each instruction take a nanosecond of the guest's time, however busy this machine is.
 timeout 60m qemu-system-x86_64 -icount shift=0 -cpu Nehalem -m 2G -nodefaults -display none -no-reboot \
-    -serial "file:$WORK/$1/console.log" -drive "file=$disk,format=raw,if=virtio,cache=unsafe" \
+    -device i6300esb -serial "file:$WORK/$1/console.log" -drive "file=$disk,format=raw,if=virtio,cache=unsafe" \
     -kernel "$kernel/vmlinuz" -initrd "$kernel/initrd" \
     -append 'root=/dev/vda rootfstype=ext4 rw console=ttyS0 quiet mitigations=off preempt=full panic=-1' < /dev/null
 debugfs -R 'cat /srv/report' "$disk" 2> /dev/null

@@ -36,6 +36,8 @@ def wishes_from(words: list[str], *, first_install: bool) -> Wishes:
     relay, named = RELAYS.get(given.relay, {}), dict(given.set)
     for key in relay.keys() & named.keys():
         parser.error(f"--relay sets {key}; leave out one of the two")
+    if given.relay == "active-low" and "lock.pin" not in named:
+        parser.error("an active-low relay on the default pin would unlock at power-on; add --set lock.pin=4")
     sudoer = os.environ.get("SUDO_USER", "root")
     administrators = given.admin + ([] if sudoer == "root" else [sudoer])
     return Wishes(given.engine, given.models, given.timezone, named | relay, administrators)

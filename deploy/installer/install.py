@@ -5,10 +5,22 @@ import signal
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from installer import accounts, boot_pins, packages, release, service, terminal, trial
+from installer import accounts, boot_pins, database_users, packages, release, service, terminal, trial
 from installer.backup import Backup
-from installer.layout import BOOT_CONFIG, COMMAND, CONFIG, CURRENT, DATABASE, HUB, SERVICE, UNIT_FILES
+from installer.layout import (
+    BOOT_CONFIG,
+    COMMAND,
+    CONFIG,
+    CURRENT,
+    DATABASE,
+    HUB,
+    SERVICE,
+    UNIT_FILES,
+    WATCHDOG,
+    WATCHDOG_SOURCE,
+)
 from installer.system import content_of, put_file, put_link, say
 
 
@@ -25,6 +37,7 @@ def install(wishes: Wishes) -> None:
     # The slow steps come first, while the door still works.
     packages.install_missing()
     accounts.create()
+    database_users.require_none(DATABASE)
     boot_config = content_of(BOOT_CONFIG)
     try:
         new_release = release.build()
@@ -49,9 +62,13 @@ def install(wishes: Wishes) -> None:
 
 
 def _switch_to(new_release: Path, wishes: Wishes, undo: ExitStack) -> trial.Status:
+    # Again, now that nobody else can open it.
+    database_users.require_none(DATABASE)
     before = terminal.status()
     hub = [HUB] if service.is_running(HUB) else []
-    undo.callback(service.start, *(service.ALWAYS_ON if service.is_running(SERVICE) else ()), *hub)
+    # Each by itself, so that a terminal that will not start keeps nothing else down.
+    for unit in (*hub, *(reversed(service.ALWAYS_ON) if service.is_running(SERVICE) else ())):
+        undo.callback(service.start, unit)
     service.stop()
 
     with accounts.as_service():
@@ -64,9 +81,12 @@ def _switch_to(new_release: Path, wishes: Wishes, undo: ExitStack) -> trial.Stat
     put_link(COMMAND, CURRENT / "bin/facelatch")
 
     terminal.configure(wishes.engine, wishes.models, wishes.timezone, wishes.settings)
-    _set_boot_pins(undo)
+    settings = terminal.settings()
+    _set_boot_pins(settings, undo)
 
     undo.callback(service.reload)
+    drives_a_lock = settings["pins.driver"] != "simulated"
+    _replace(WATCHDOG, WATCHDOG_SOURCE.read_bytes() if drives_a_lock else None, undo)
     for place, source in UNIT_FILES.items():
         _replace(place, source.read_bytes(), undo)
     service.reload()
@@ -82,19 +102,15 @@ def _switch_to(new_release: Path, wishes: Wishes, undo: ExitStack) -> trial.Stat
     return status
 
 
-def _set_boot_pins(undo: ExitStack) -> None:
+def _set_boot_pins(settings: dict[str, Any], undo: ExitStack) -> None:
     if text := content_of(BOOT_CONFIG):
         # Latin-1 carries any bytes through unchanged.
-        _replace(
-            BOOT_CONFIG,
-            boot_pins.with_block(text.decode("latin-1"), terminal.settings()).encode("latin-1"),
-            undo,
-        )
+        _replace(BOOT_CONFIG, boot_pins.with_block(text.decode("latin-1"), settings).encode("latin-1"), undo)
     else:
         say(f"There is no {BOOT_CONFIG}, so nothing holds the pins during boot.")
 
 
-def _replace(path: Path, content: bytes, undo: ExitStack) -> None:
+def _replace(path: Path, content: bytes | None, undo: ExitStack) -> None:
     undo.callback(put_file, path, content_of(path))
     put_file(path, content)
 

@@ -21,6 +21,8 @@ CONFIG = CONFIG_DIR / "facelatch.toml"
 DATABASE = STATE_DIR / "facelatch.db"
 
 BOOT_CONFIG = Path("/boot/firmware/config.txt")
+WATCHDOG = Path("/etc/systemd/system.conf.d/facelatch.conf")
+WATCHDOG_SOURCE = CLONE / "systemd/watchdog.conf"
 
 SERVICE = "facelatch.service"
 # Installed, but left to the administrator to enable.

@@ -14,13 +14,15 @@ SOUND_WITHIN_S = 90.0
 POLL_S = 1.0
 # These come and go with what is outside the terminal. A camera that used to work is checked apart.
 OUTSIDE_PARTS = {"camera", "card reader", "clock", "keypad", "scene"}
+# So may these, and only a terminal that ran a moment ago can show that their far ends are there.
+LINKS = {"feeds", "fleet", "mqtt", "osdp"}
 
 
 def complaint(before: Status, now: Status) -> str | None:
     """What is worse than it was. An empty status is a terminal that does not answer."""
     if not now:
         return "the terminal does not answer"
-    excused = OUTSIDE_PARTS | set(before.get("faults", ()))
+    excused = OUTSIDE_PARTS | set(before.get("faults", LINKS))
     for part, problem in now["faults"].items():
         if part not in excused:
             return f"{part}: {problem}"

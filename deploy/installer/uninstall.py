@@ -15,6 +15,7 @@ from installer.layout import (
     STATE_DIR,
     TIMERS,
     UNIT_FILES,
+    WATCHDOG,
 )
 from installer.system import content_of, put_file, say
 
@@ -22,8 +23,7 @@ from installer.system import content_of, put_file, say
 def uninstall(*, purge: bool) -> None:
     service.stop()
     service.disable(*SERVICES, *TIMERS)
-    # Without their shell the receptionists cannot log in. sshd's rule for them stays, since it only restricts.
-    for path in (*UNIT_FILES, COMMAND, DESK_SHELL):
+    for path in (*UNIT_FILES, WATCHDOG, COMMAND):
         put_file(path, None)
     service.reload()
     for folder in (PREFIX, CONFIG_DIR, STATE_DIR, RUN_DIR) if purge else (PREFIX,):
@@ -31,6 +31,8 @@ def uninstall(*, purge: bool) -> None:
             shutil.rmtree(folder)
     if purge:
         accounts.remove()
+        # sshd's rule for the receptionists stays, since it only restricts.
+        put_file(DESK_SHELL, None)
     if text := content_of(BOOT_CONFIG):
         rest = boot_pins.without_block(text.decode("latin-1"))
         put_file(BOOT_CONFIG, rest.encode("latin-1"))

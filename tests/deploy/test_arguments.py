@@ -4,11 +4,13 @@ from installer.arguments import wants_purge, wishes_from
 
 def test_the_relay_sets_polarity_and_real_pins() -> None:
     wishes = wishes_from(
-        ["--relay", "active-low", "--set", "camera.source=rtsp://cam/1?a=b"], first_install=True
+        ["--relay", "active-low", "--set", "lock.pin=4", "--set", "camera.source=rtsp://cam/1?a=b"],
+        first_install=True,
     )
     assert wishes.settings == {
         "camera.source": "rtsp://cam/1?a=b",
         "lock.active_high": "false",
+        "lock.pin": "4",
         "pins.driver": "lgpio",
     }
 
@@ -21,6 +23,7 @@ def test_an_upgrade_changes_no_setting_unasked() -> None:
     ("words", "why"),
     [
         ("", "needs --relay"),
+        ("--relay active-low", "add --set lock.pin=4"),
         ("--relay none --set pins.driver=lgpio", "leave out one"),
         ("--relay active-high --set lock.active_high=false", "leave out one"),
         ("--relay none --set lock.pin", "KEY=VALUE"),

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -7,6 +8,10 @@ from installer.layout import CLONE
 from installer.system import InstallError
 
 from facelatch import config_file
+from facelatch.clocks import SystemClock
+from facelatch.commissioning.doctor import Doctor
+from facelatch.config import CameraSection, Config, PinsSection
+from facelatch.home import Home
 
 STOCK = "camera_auto_detect=1\n\n[cm5]\ndtoverlay=dwc2,dr_mode=host\n"
 
@@ -88,3 +93,18 @@ def test_the_guide_lists_every_pin_at_its_default() -> None:
     everything = settings(**{key: True for key in config_file.settings() if key.endswith(".fitted")})
     used = config_file.parse(config_file.first_text(everything)).used_pins
     assert {key: int(pin) for key, pin in listed} == used
+
+
+@pytest.mark.parametrize(
+    ("installed", "level"), [({}, "ok"), ({"lock.active_high": False}, "fail"), ({"lock.pin": 1}, "fail")]
+)
+def test_doctor_sees_a_block_that_the_settings_have_left_behind(
+    tmp_path: Path, installed: dict[str, object], level: str
+) -> None:
+    boot_config = tmp_path / "boot/firmware/config.txt"
+    boot_config.parent.mkdir(parents=True)
+    boot_config.write_text(with_block("", settings(**installed)))
+    home = Home(tmp_path / "etc", tmp_path, tmp_path)
+    config = Config(camera=CameraSection(source="none"), pins=PinsSection(driver="lgpio", chip="absent"))
+    findings = Doctor(home, config, SystemClock(), None, tmp_path).examine()
+    assert [finding.level for finding in findings if finding.check == "boot state"] == [level]

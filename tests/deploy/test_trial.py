@@ -24,6 +24,7 @@ def seconds_taken(before: Status, status_at: Callable[[float], Status]) -> float
     ("before", "now"),
     [
         ({}, NO_CAMERA),
+        ({}, status(faults={"mqtt": "cannot be reached", "fleet": "the hub is away"})),
         (NO_CAMERA, NO_CAMERA),
         (status(source="0"), NO_CAMERA),
         (status(), status(faults={"clock": "not trusted"})),
@@ -45,6 +46,7 @@ def test_a_slow_worker_gets_time() -> None:
         (status(), lambda _: NO_CAMERA, "faces worked before"),
         (status(), lambda t: status(pid=1 if t < 8 else 2), "crashed"),
         (status(), lambda t: status() if t < 8 else {}, "does not answer"),
+        (status(), lambda _: status(faults={"mqtt": "it fell silent"}), "mqtt: it fell silent"),
         ({}, lambda _: STARTING, "has not reported"),
         ({}, lambda _: status(faults={"store": "is damaged"}), "store: is damaged"),
     ],

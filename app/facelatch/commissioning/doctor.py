@@ -126,9 +126,22 @@ class Doctor:
                 "pins", "warn", "simulated, so no lock is driven", "facelatch config set pins.driver lgpio"
             )
             return
+        yield from self._boot_state()
         lgpio_factory(self.config.pins.chip).close()
         yield Finding("pins", "ok", "lgpio finds the header")
         yield from wiring.output_after_a_kill(self.root)
+
+    def _boot_state(self) -> Iterator[Finding]:
+        """The installer writes this line, and a later change of the lock's settings leaves it behind."""
+        lock, boot_config = self.config.lock, self.root / "boot/firmware/config.txt"
+        line = f"gpio={lock.pin}=op,{'dl' if lock.active_high else 'dh'}"
+        if self.home.installed and boot_config.exists():
+            # Latin-1 reads any bytes.
+            if f"\n{line}" in boot_config.read_text("latin-1"):
+                yield Finding("boot state", "ok", f"config.txt holds GPIO {lock.pin} locked")
+            else:
+                detail = f"config.txt does not hold GPIO {lock.pin} locked, so the door may open at each boot"
+                yield Finding("boot state", "fail", detail, "run `sudo deploy/install` again, and reboot")
 
     def _link(self, check: Callable[[Home, Config, Store], Iterator[Finding]]) -> Iterator[Finding]:
         # A database that cannot be opened has been reported already.

@@ -104,6 +104,19 @@ def test_wiegand_keys_and_bad_parity(heard: SimpleQueue[object]) -> None:
     assert [heard.get() for _ in range(heard.qsize())] == [KeyPressed("7"), KeyPressed("#")]
 
 
+def test_systemd_feeds_the_boards_watchdog() -> None:
+    watchdog = Path("/sys/class/watchdog/watchdog0")
+    assert [(watchdog / name).read_text().strip() for name in ("state", "timeout")] == ["active", "14"]
+
+
+def test_the_sandboxed_door_takes_an_administrators_word_on_the_clock() -> None:
+    """Not in the container, where a unit's own /proc shows the host's boot ID."""
+    systemctl("start")
+    assert not status()["clock_trusted"]
+    facelatch("clock", "trust")
+    seconds_until(lambda: status()["clock_trusted"], WAIT_S)
+
+
 def load_driver(*name_and_options: str) -> None:
     run("modprobe", *name_and_options)
     run("udevadm", "settle")

@@ -8,9 +8,10 @@ from pathlib import Path
 from bench import LOCK, pins
 from machine import (
     BOOT_CONFIG,
-    CLONE,
+    INSTALL,
     MODELS,
     PHOTOS,
+    PYTHON,
     as_user,
     attempt,
     facelatch,
@@ -23,8 +24,8 @@ from machine import (
     unit,
 )
 
-INSTALL = CLONE / "deploy/install"
-PYTHON = "/opt/facelatch/current/bin/python"
+# The harder case: this pin's power-on pull would unlock.
+DOOR = ("--relay", "active-low", "--set", "lock.pin=17", "--models", MODELS)
 
 
 def test_it_does_not_guess_the_relay() -> None:
@@ -34,7 +35,7 @@ def test_it_does_not_guess_the_relay() -> None:
 
 def test_a_first_install_that_fails_leaves_no_terminal() -> None:
     boot_config = BOOT_CONFIG.read_text()
-    failed = attempt(INSTALL, "--relay", "active-low", "--models", MODELS, "--set", "pins.chip=absent")
+    failed = attempt(INSTALL, *DOOR, "--set", "pins.chip=absent")
     assert (failed.returncode, "no GPIO chip is labelled absent" in failed.stderr) == (1, True), failed.stderr
     left = [*Path("/opt/facelatch/releases").iterdir(), *Path("/etc/facelatch").iterdir()]
     assert left + list(Path("/var/lib/facelatch").iterdir()) == []
@@ -43,17 +44,18 @@ def test_a_first_install_that_fails_leaves_no_terminal() -> None:
 
 def test_a_first_install_never_drives_the_unlock_level() -> None:
     started = time.monotonic()
-    run(INSTALL, "--relay", "active-low", "--models", MODELS, "--timezone", "Europe/Berlin", "--admin", "bob")
+    run(INSTALL, *DOOR, "--timezone", "Europe/Berlin", "--admin", "bob")
     report(
         f"first install {time.monotonic() - started:.0f} s, {run('du', '-sm', '/opt/facelatch').split()[0]} MB"
     )
     assert pins.history(LOCK) == {"1"}
     assert (status()["pins"], status()["source"]) == ("lgpio", "picamera")
     assert "gpio=17=op,dh,pu" in BOOT_CONFIG.read_text()
+    assert run("systemctl", "show", "--value", "--property=RuntimeWatchdogUSec") == "14s"
 
 
 def test_the_sandbox_is_tight_and_the_order_ignores_the_clock() -> None:
-    for name in ("facelatch", "facelatch-upkeep", "facelatch-backup"):
+    for name in ("facelatch", "facelatch-upkeep", "facelatch-backup", "facelatch-hub"):
         verdict = run("systemd-analyze", "security", "--threshold=25", name)
         report(f"{name} exposure {re.findall(r': ([0-9.]+) ', verdict)[-1]}")
     for name in ("facelatch.service", "facelatch-upkeep.timer"):

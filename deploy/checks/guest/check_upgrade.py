@@ -4,28 +4,28 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from bench import LOCK, pins
 from machine import (
     BOOT_CONFIG,
-    CLONE,
+    INSTALL,
     MODELS,
     PHOTOS,
     SUDO,
+    UNINSTALL,
     as_user,
     attempt,
     facelatch,
     people,
+    release_with,
     run,
     seconds_until,
     status,
     unit,
 )
 
-INSTALL, UNINSTALL = CLONE / "deploy/install", CLONE / "deploy/uninstall"
 CURRENT, STATE = Path("/opt/facelatch/current"), Path("/var/lib/facelatch")
 WATCHED = (BOOT_CONFIG, Path("/etc/facelatch/facelatch.toml"), Path("/etc/systemd/system/facelatch.service"))
 
@@ -39,16 +39,6 @@ if "run" in sys.argv:
     database.write_bytes(b"wrecked" * 1000)
     sys.exit("this release is broken")
 """
-
-
-@contextmanager
-def release_with(file: str, addition: str) -> Iterator[None]:
-    text = (CLONE / file).read_text()
-    (CLONE / file).write_text(text + addition)
-    try:
-        yield
-    finally:
-        (CLONE / file).write_text(text)
 
 
 def state() -> tuple[object, ...]:

@@ -4,11 +4,14 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 CLONE = Path("/home/alice/my clone")
+INSTALL, UNINSTALL = CLONE / "deploy/install", CLONE / "deploy/uninstall"
+PYTHON = "/opt/facelatch/current/bin/python"
 MODELS = "/home/alice/models"
 PHOTOS = Path("/srv/photos")
 BOOT_CONFIG = Path("/boot/firmware/config.txt")
@@ -55,6 +58,16 @@ def seconds_until(condition: Callable[[], object], within_s: float = 120, every_
         assert time.monotonic() - started < within_s, run("journalctl", "-u", "facelatch", "-n", "30")
         time.sleep(every_s)
     return time.monotonic() - started
+
+
+@contextmanager
+def release_with(file: str, addition: str) -> Iterator[None]:
+    text = (CLONE / file).read_text()
+    (CLONE / file).write_text(text + addition)
+    try:
+        yield
+    finally:
+        (CLONE / file).write_text(text)
 
 
 def report(what: str) -> None:
