@@ -41,7 +41,7 @@ class DoorSection(Section, frozen=True):
         "any"
     )
     default_group: Annotated[
-        str, Meta(description="the group for people whom an enroller invites; empty means any hour")
+        str, Meta(description="the group for people whom an enroller invites; empty means the enroller's own")
     ] = ""
 
 

@@ -156,3 +156,15 @@ def test_a_scenarios_command_cannot_reach_the_real_home(office):
 def test_signals_are_printed_on_request(office):
     story = office.replay(card(0, 1), card(1, 9), press(2), options=["--signals"])
     assert [row["signal"] for row in story.rows if "signal" in row] == ["granted", "refused", "doorbell"]
+
+
+def test_putting_a_fast_clock_right_does_not_bring_back_a_hold_open(office):
+    story = office.replay(
+        command(0, "hold-open", "90s"),
+        card(200, 999),
+        card(205, 999),
+        {"t": 300, "clock": "2027-02-01T09:00:00+01:00"},
+        command(310, "clock", "trust"),
+        {"t": 400, "end": True},
+    )
+    assert story.spans() == [(0, 90)]

@@ -1,8 +1,10 @@
-"""An invitation that has run out stays so, whatever the clock says."""
+"""An invitation gives no more than it should, and once it has run out stays so, whatever the clock says."""
+
+import pytest
 
 from facelatch import system_clock
 from facelatch.clocks import VirtualClock
-from facelatch.store import invitations
+from facelatch.store import invitations, people
 from support import command, keys
 
 
@@ -25,6 +27,14 @@ def test_a_stale_clock_after_a_power_cut_does_not_arm_it_again(site, monkeypatch
     assert armed(site)
     monkeypatch.setattr(system_clock, "boot_id", lambda: "the next")
     assert not armed(site)
+
+
+@pytest.mark.parametrize(("default", "groups"), [("", ("cleaners",)), ("visitors", ("visitors",))])
+def test_an_enroller_hands_out_no_more_hours_than_their_own(site, default, groups):
+    site.ok("people", "add", "Cy", "--group", "cleaners", "--enroller")
+    with site.store() as store, store.change("door") as change:
+        invitations.invite_next(change, people.require(store, "Cy").id, default)
+        assert invitations.require(store, invitations.armed(store)).details.groups == groups
 
 
 def test_a_code_waits_for_a_trusted_clock_and_is_no_wrong_pin(site):

@@ -96,3 +96,18 @@ def test_without_a_terminal_to_draw_on_it_prints_one_moment(site, far_face):
         piped = subprocess.run(command, capture_output=True, text=True, timeout=60, env=environment, input="")
     assert (piped.returncode, "ssh -t" in piped.stderr) == (0, True)
     assert "LOCKED" in piped.stdout and "\x1b" not in piped.stdout
+
+
+def test_aiming_takes_the_whole_screen_and_gives_it_back(site, far_face):
+    site.ok("config", "set", "camera.source", far_face)
+    with OnScreen(site.folder, "camera", "aim") as aim:
+        aim.shows("Ctrl-C ends this.")
+        aim.type(b"\x03")
+        assert (aim.exit_status(), LEAVE_SCREEN in aim.output) == (0, True)
+
+
+@pytest.mark.parametrize("environment", [{"TERM": "dumb"}, {"TERM": "xterm", "TTY_COMPATIBLE": "0"}])
+def test_a_terminal_that_cannot_be_drawn_on_gets_one_picture(site, far_face, environment):
+    site.ok("config", "set", "camera.source", far_face)
+    with OnScreen(site.folder, "camera", "aim", environment=environment) as aim:
+        assert (aim.exit_status(), bool(aim.text.strip()), LEAVE_SCREEN in aim.output) == (0, True, False)

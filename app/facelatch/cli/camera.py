@@ -1,9 +1,8 @@
 """camera aim, learn and snapshot. They work whether the terminal is running or not."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +15,6 @@ from facelatch.errors import Problem
 
 if TYPE_CHECKING:
     from facelatch.terminal.requests import Peek, View
-
-AIM_EVERY_S = 0.3
 
 
 @click.group(cls=Group)
@@ -34,11 +31,11 @@ def aim(session: Session, once: bool) -> None:
     Example: facelatch camera aim
     """
     from rich import console as terminals
-    from rich.live import Live
 
     from facelatch.commissioning import aiming
     from facelatch.commissioning.drawing import Easel
     from facelatch.terminal.requests import Peek
+    from facelatch.watching import display
 
     console = terminals.Console()
     easel = Easel(console)
@@ -46,14 +43,15 @@ def aim(session: Session, once: bool) -> None:
     def screen() -> terminals.Group:
         return aiming.screen(look(Peek()), easel, console.width, console.height - 3)
 
+    def whole_screen() -> display.Lines:
+        options = console.options.update_dimensions(*console.size)
+        return console.render_lines(terminals.Group(screen(), "Ctrl-C ends this."), options)
+
     with _looking(session, "camera_viewed") as look:
-        if once or not sys.stdout.isatty():
+        if once or not display.can_draw(console):
             console.print(screen())
-            return
-        with suppress(KeyboardInterrupt), Live(console=console, screen=True, auto_refresh=False) as live:
-            while True:
-                live.update(terminals.Group(screen(), "Ctrl-C ends this."), refresh=True)
-                time.sleep(AIM_EVERY_S)
+        else:
+            display.keep_showing(console, whole_screen)
 
 
 @camera.command()

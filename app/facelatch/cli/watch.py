@@ -42,11 +42,10 @@ def watch(session: Session, once: bool, no_picture: bool, as_json: bool) -> None
 
     session.not_in_replay()
     config, console = session.config(), Console()
-    can_draw = sys.stdout.isatty() and not console.is_dumb_terminal
     # A name that this terminal's encoding lacks must not end the watch.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     with closing(Watcher(session.home, config, session.clock, session.actor)) as watcher:
-        if can_draw and not (once or as_json):
+        if display.can_draw(console) and not (once or as_json):
             os.nice(NICENESS)
             screen = Screen(console, config.zone, with_picture=not no_picture, hint=display.HINT)
             display.keep_showing(console, lambda: screen.lines(watcher.look()))

@@ -5,7 +5,7 @@ import msgspec
 from facelatch import system_clock
 from facelatch.config import Config
 from facelatch.door.events import Failure
-from facelatch.store import settled_time
+from facelatch.store import rules, settled_time
 from facelatch.store.database import Change, Store
 
 
@@ -41,6 +41,9 @@ def reset_trusted_time(store: Store) -> None:
 
 def trust_clock(change: Change, boot_id: str) -> None:
     """The administrator's word that the clock is right. It holds until the next boot."""
+    if change.at < trusted_until(change.store) and change.store.state("hold_open_until"):
+        # Its end was reckoned by a clock that ran ahead, and may now lie months away.
+        rules.set_hold_open(change, None)
     reset_trusted_time(change.store)
     change.store.set_state("clock_ruling", change.revision)
     change.store.set_state("clock_set_in_boot", boot_id)

@@ -57,11 +57,9 @@ def invite_next(change: Change, enroller: str, group: str) -> None:
         raise Problem("that person is no longer an enroller")
     number = (change.store.state("placeholders") or 0) + 1
     change.store.set_state("placeholders", number)
-    # An enroller whose own access ends cannot hand out access that outlasts it.
-    details = Details(
-        f"New person {number}", (group,) if group else (), valid_until=inviter.details.valid_until
-    )
-    invite(change, None, details)
+    # An enroller hands out no later end than their own and, unless a group is set for this, no other hours.
+    groups = (group,) if group else inviter.details.groups
+    invite(change, None, Details(f"New person {number}", groups, valid_until=inviter.details.valid_until))
     change.audit("enroller_invited", enroller)
 
 

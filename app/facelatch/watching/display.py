@@ -24,6 +24,11 @@ WRAP_OFF, WRAP_ON = "\x1b[?7l", "\x1b[?7h"
 Lines = list[list[Segment]]
 
 
+def can_draw(console: Console) -> bool:
+    """Variables such as FORCE_COLOR can make rich take a pipe for a terminal, or the reverse."""
+    return console.file.isatty() and console.is_terminal and not console.is_dumb_terminal
+
+
 def keep_showing(console: Console, draw: Callable[[], Lines]) -> None:
     """Only lines that changed are sent. A slow connection gets fewer screens, and never a backlog from here."""
     shown: Lines = []
