@@ -53,6 +53,11 @@ class Home:
         return None if self.installed else str(self.state_dir)
 
     @property
+    def how_to_start(self) -> str:
+        """Run by hand, an installed terminal would have no watchdog, and nothing to lock the door after a crash."""
+        return "sudo systemctl start facelatch" if self.installed else "facelatch run"
+
+    @property
     def umask(self) -> int:
         """An installed terminal shares its files with the administrators' group, and any other with nobody."""
         return 0o007 if self.installed else 0o077

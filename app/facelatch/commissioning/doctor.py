@@ -60,8 +60,7 @@ class Doctor:
 
     def _terminal(self) -> Iterator[Finding]:
         if self.door is None:
-            start = "sudo systemctl start facelatch" if self.home.installed else "facelatch run"
-            yield Finding("terminal", "warn", "not running", f"start it with `{start}`")
+            yield Finding("terminal", "warn", "not running", f"start it with `{self.home.how_to_start}`")
             return
         yield Finding("terminal", "ok", f"running as process {self.door.pid}")
         for part, problem in self.door.faults.items():
