@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -164,6 +165,7 @@ class Cable:
         self._target, self._listener = target, socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.is_cut = False
+        self.bytes_per_s = float("inf")
         self.carried = bytearray()
         self._ends, self._damaged = {}, set()
         self._stop, self._stopper = os.pipe()
@@ -202,7 +204,8 @@ class Cable:
     def _pass_on(self, end):
         other = self._ends[end]
         with suppress(OSError):
-            if data := end.recv(1 << 16):
+            if data := end.recv(1 << 13):
+                time.sleep(len(data) / self.bytes_per_s)
                 if self.is_cut:
                     self._damaged |= {end, other}
                 if end not in self._damaged:

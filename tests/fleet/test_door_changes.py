@@ -3,9 +3,10 @@
 import pytest
 
 from facelatch.door.events import Captured
-from facelatch.store import credentials, faces, invitations, people
-from facelatch.store.fleet import intake
+from facelatch.store import credentials, faces, invitations, lookalikes, people
+from facelatch.store.fleet import intake, outbox
 from fleets import sample, verdict
+from support import card
 
 
 def press_button(site, code=None):
@@ -198,3 +199,81 @@ def test_an_import_at_a_door_takes_every_row_that_widens_nobody(fleet, doors, tm
     assert result.exit_code == 1 and "line 3: only the hub may" in result.stderr
     sync(front)
     assert [row["cards"] for row in fleet.hub.rows("people", "list")] == [["1"], ["2"], ["4"]]
+
+
+def test_a_doors_own_rules_are_set_aside_where_the_hubs_have_their_names(fleet, monkeypatch):
+    hub, side = fleet.hub, fleet.home("side")
+    for site, hours in ((hub, "mon-sun 00:00-24:00"), (side, "mon-fri 09:30-17:00")):
+        site.ok("schedule", "set", "office", hours)
+    hub.ok("group", "set", "staff", "--any-hour")
+    side.ok("group", "set", "staff", "--schedule", "office")
+    side.ok("mode", "set", "face-plus", "--group", "staff")
+    side.ok("opening", "set", "office")
+    side.ok("people", "add", "Ben", "--card", "2", "--group", "staff")
+    side.ok("people", "add", "Cy", "--card", "3")
+
+    def morning():
+        story = side.replay(card(1, 2), card(10, 3), card(3600, 2), {"t": 3700, "end": True})
+        return story.rows
+
+    before = morning()
+    assert {"outside schedule", "card"} <= {row.get("reason") for row in before}
+    # As when the hub puts them off until tomorrow.
+    with monkeypatch.context() as patched:
+        patched.setattr(outbox, "next_due", lambda _: None)
+        fleet.door("side", site=side)
+    assert (hub.names(), morning()) == ([], before)
+    sync(side)
+    assert (hub.names(), morning()) == (["Ben", "Cy"], before)
+    assert hub.rows("people", "list", "Ben")[0]["groups"] == ["staff at side"]
+
+
+def test_a_door_that_enrols_gives_no_other_door_to_those_whom_it_only_held(fleet, doors):
+    hub, (front, _), desk = fleet.hub, doors, fleet.home("desk")
+    desk.ok("people", "add", "From before", "--card", "2")
+    fleet.door("desk", "--enrols", site=desk)
+    for name in ("Lost", "Lost and removed"):
+        hub.ok("people", "add", name)
+    hub.ok("fleet", "allow", "--person", "Lost", "desk")
+    sync(desk, front)
+    front.ok("people", "remove", "Lost and removed", "--yes")
+    with hub.store() as store:
+        # As a hub that has gone back to a backup: it has no trace of them.
+        store.rows("DELETE FROM people WHERE name LIKE 'Lost%'")
+    desk.ok("people", "add", "New")
+    sync(front, desk, front)
+    assert (desk.names(), front.names()) == (["Ana", "From before", "Lost", "New"], ["Ana", "New"])
+
+
+def test_a_change_that_waits_at_a_door_takes_no_card_from_anybody(fleet, doors, monkeypatch):
+    hub, (front, _) = fleet.hub, doors
+    front.ok("people", "add", "Ben")
+    sync(front)
+    front.ok("card", "add", "Ben", "7")
+    with monkeypatch.context() as patched:
+        patched.setattr(outbox, "next_due", lambda _: None)
+        for words in (("card", "add", "Ana", "7"), ("people", "change", "Ben", "--until", "2040-01-01")):
+            hub.ok(*words)
+            sync(front)
+    sync(front)
+    assert front.rows("people", "list") == hub.rows("people", "list")
+
+
+def test_only_the_hub_lifts_a_look_alikes_mark(fleet, doors):
+    hub, (front, _) = fleet.hub, doors
+    with hub.store() as store, store.change("test") as change:
+        ana = people.require(store, "Ana").id
+        faces.enrol(change, ana, [sample()], "signed form")
+        lookalikes.mark(change, ana, ana)
+    sync(front)
+    assert front.refusal("people", "lookalikes", "--unmark", "Ana").endswith("run this on the hub")
+    front.ok("consent", "withdraw", "Ana", "--yes")
+    assert sync(front) == ""
+    with hub.store() as store:
+        assert not people.require(store, "Ana").lookalike
+
+
+def test_leaving_does_not_drop_an_unsent_revocation_in_silence(fleet, doors):
+    front, _ = doors
+    front.ok("people", "remove", "Ana", "--yes")
+    assert "yet to take 1 change" in front.run("fleet", "leave", "--yes").stderr

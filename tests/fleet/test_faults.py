@@ -8,16 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from facelatch.clocks import VirtualClock
 from facelatch.door.actions import Record
-from facelatch.fleet import connection, files, hub_keys
+from facelatch.door.events import Sample
+from facelatch.door.rights import OUT_OF_DATE
+from facelatch.fleet import connection, files, hub_keys, hub_line
 from facelatch.fleet.addresses import Address
 from facelatch.fleet.settings import FleetSection
 from facelatch.fleet.subjects import Subjects
 from facelatch.store import credentials, faces, log, people
-from facelatch.store.database import Store
 from facelatch.store.fleet import leases
-from facelatch.store.holders import read_holder
 from fleets import free_port, happen, sample, verdict
 from running import eventually
 from support import card
@@ -152,12 +151,44 @@ def test_a_door_that_cannot_write_stays_pending_and_says_why(fleet):
     ledger.settles()
 
 
+def test_a_revocation_reaches_a_door_whose_own_change_the_hub_cannot_store(fleet):
+    ledger = Ledger(fleet, fleet.door("front"))
+    ledger.enrol(3)
+    ledger.door.ok("fleet", "sync")
+    ledger.door.ok("people", "remove", f"Member {ledger.cards.pop()}", "--yes")
+    removed = ledger.remove()
+    with fleet.hub.store() as store, store.writing():
+        fleet.link(ledger.door)
+        eventually(lambda: verdict(ledger.door, removed) == "unknown")
+    ledger.settles()
+
+
+def test_a_door_that_cannot_write_when_it_is_removed_erases_its_people_afterwards(fleet):
+    ledger = linked(fleet)
+    with ledger.door.store() as store, store.writing():
+        fleet.hub.ok("fleet", "remove-door", "front")
+        eventually(lambda: "locked" in ledger.link.said)
+    assert ledger.link.popen.wait(30) and ledger.door.names() == []
+
+
+def test_faces_get_through_a_slow_line(fleet):
+    cable = fleet.cable()
+    door = fleet.door("front", through=cable)
+    with fleet.hub.store() as store, store.change("test") as change:
+        for number in range(12):
+            person = people.add(change, people.Details(f"Member {number}"))
+            faces.enrol(change, person, [Sample(bytes(25_000), (), "test", b"")], "signed form")
+    cable.bytes_per_s = hub_line.SLOWEST_BYTES_PER_S
+    door.ok("fleet", "sync")
+    assert [row["faces"] for row in door.rows("people", "list")] == [1] * 12
+
+
 def test_a_door_that_was_off_for_a_week(fleet):
     ledger = Ledger(fleet, fleet.door("front"))
     ledger.enrol(3)
     ledger.door.ok("fleet", "sync")
     with ledger.door.store() as store:
-        now, member = store.clock.unix(), credentials.card_holder(store, "3")
+        now = store.clock.unix()
         # As a week leaves it: events from before the power went, and a week less on its lease.
         ledger.events = ["before"]
         log.append(store, [(now - 7 * DAY_S, Record("doorbell", None, "before"))])
@@ -169,35 +200,27 @@ def test_a_door_that_was_off_for_a_week(fleet):
     fleet.serving.stop()
     fleet.serve()
 
-    def barred_after(days):
-        with Store.open(ledger.door.home.database, VirtualClock(now + days * DAY_S)) as store:
-            return read_holder(store, credentials.card_holder(store, str(ledger.last_card)) or member).barred
+    def days_left():
+        with ledger.door.store() as store:
+            return round(leases.roster_left_s(store, clock_trusted=True) / DAY_S)
 
-    assert (barred_after(6.9), barred_after(7.1)) == (None, leases.OUT_OF_DATE)
+    assert days_left() == 7
     fleet.link(ledger.door)
     ledger.settles()
-    eventually(lambda: barred_after(13.9) is None)
-    assert barred_after(14.1) == leases.OUT_OF_DATE
+    eventually(lambda: days_left() == 14)
 
 
-def test_past_the_offline_age_nobody_enters_and_a_clock_set_back_buys_no_time(fleet):
+def test_past_the_offline_age_nobody_enters_until_the_hub_is_heard(fleet):
     fleet.hub.ok("people", "add", "Ana", "--card", "1")
     front = fleet.door("front")
     fleet.hub.ok("config", "set", "fleet.offline_days", "2")
     with front.store() as store:
         # The hub takes up its config at its next round.
         eventually(lambda: front.ok("fleet", "sync") and leases.offline_s(store) == 2 * DAY_S)
-    story = front.replay(card(1, 1), {"t": 10, "clock": "2027-03-03T09:30:00+01:00"}, card(11, 1))
-    assert story.verdicts == [("granted", "Ana", "card"), ("denied", "Ana", leases.OUT_OF_DATE)]
-
-    with front.store() as store:
-        clock = VirtualClock(store.clock.unix() - 30 * DAY_S)
-    with Store.open(front.home.database, clock) as store:
-        leases.count_down(store, DAY_S)
-        # Nor does it cost any, once the clock is set right.
-        assert verdict(front, 1) == "granted"
-        leases.count_down(store, -1)
-        assert leases.roster_trouble(store) == leases.OUT_OF_DATE
+        story = front.replay(card(1, 1), {"t": 10, "clock": "2027-03-03T09:30:00+01:00"}, card(11, 1))
+        store.set_state("fleet_running_left_s", 0)
+    assert story.verdicts == [("granted", "Ana", "card"), ("denied", "Ana", OUT_OF_DATE)]
+    assert (verdict(front, 1), front.rows("fleet", "status")[0]["admitting"]) == (OUT_OF_DATE, False)
     front.ok("fleet", "sync")
     assert verdict(front, 1) == "granted"
 

@@ -1,7 +1,10 @@
 """The parsers and the pure parts."""
 
+import base64
+import zlib
 from contextlib import suppress
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,6 +46,14 @@ def test_an_address_is_refused_or_is_safe_in_a_config(text):
         address = addresses.parse(text)
         assert addresses.parse(address.url) == address
         assert not set(str(address)) & set('"\n /')
+
+
+def test_a_token_that_nests_without_end_is_refused():
+    # One field more than this version knows, which the decoder must skip.
+    body = b"\x9a" + msgspec.msgpack.encode(TICKET)[1:] + b"\x91" * 40_000
+    token = base64.urlsafe_b64encode(zlib.crc32(body).to_bytes(4) + body).decode()
+    with pytest.raises(Problem, match="mistyped"):
+        tickets.from_token(tickets.PREFIX + token)
 
 
 def test_addresses():
@@ -125,7 +136,7 @@ def test_a_merge_never_widens_and_never_undoes_a_revocation(current, before, aft
         now, held, had, has = (set(getattr(record, field)) for record in (merged, current, before, after))
         assert not now & (had - has)
         assert now <= held | (has - had if may_add else set())
-    if set(merged.enrolments) & set(current.enrolments):
+    if merged.enrolments:
         assert merged.lookalike >= current.lookalike
 
 

@@ -36,6 +36,9 @@ def test_nobody_enters_a_zone_twice_unless_the_hub_or_a_way_out_is_away(fleet):
     happen(out, "card", event="granted", person=ana)
     comes_to("granted")
     enters()
+    happen(out, "card", event="handed_over", person=ana)
+    comes_to("granted")
+    enters()
     assert hub.ok("fleet", "forgive", "Ana").startswith("1 person")
     comes_to("granted")
 

@@ -6,6 +6,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from facelatch.door.events import Sample
+from facelatch.door.rights import OUT_OF_DATE
 from facelatch.fleet.subjects import Subjects
 from facelatch.store import faces, people
 from facelatch.store.fleet import leases, records, replica
@@ -26,7 +27,9 @@ def door(site):
 
 
 def hear(store, grants=(), absent=()):
-    replica.take(store, Parcel(tuple(Grant(record, 1) for record in grants), dict(absent), None, 0, 0.0))
+    replica.take(
+        store, Parcel(tuple(Grant(record, 1) for record in grants), dict(absent), None, 0, 0.0), "front"
+    )
 
 
 def test_a_doors_roster_runs_out_without_its_hub(door):
@@ -34,7 +37,7 @@ def test_a_doors_roster_runs_out_without_its_hub(door):
     for past_s in (-1, 1):
         door.clock.elapsed = leases.offline_s(door) + past_s
         barred.append(read_holder(door, ana).barred)
-    assert barred == [None, leases.OUT_OF_DATE]
+    assert barred == [None, OUT_OF_DATE]
 
 
 def test_an_update_from_the_hub_does_not_bring_back_somebody_removed(door):

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from facelatch.cli.command import Command, json_option
-from facelatch.cli.fleet_common import hub_store, say_confirmations
+from facelatch.cli.fleet_common import hub_store
 from facelatch.cli.output import say, say_records
 from facelatch.cli.session import Session, pass_session
 from facelatch.text import counted
@@ -37,7 +37,7 @@ def allow(session: Session, doors: tuple[str, ...], group: str | None, person: s
         elif group is not None:
             access.set_group_doors(change, group, listed)
     say(f"{found.name if person else f'The group {group}'} may open: {access.in_words(listed)}.")
-    say_confirmations(session)
+    session.say_confirmations()
 
 
 @click.command(cls=Command)
@@ -92,6 +92,7 @@ def merge(session: Session, keep: str, other: str) -> None:
         kept = people.require(change.store, keep)
         merging.merge(change, kept, people.require(change.store, other))
     say(f"{kept.name} ({kept.id[: people.SHORT_ID]}) is now one person.")
+    session.say_confirmations()
 
 
 @click.command(cls=Command)

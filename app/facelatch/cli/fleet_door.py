@@ -91,10 +91,15 @@ def leave(session: Session, keep_people: bool, yes: bool) -> None:
     Example: facelatch fleet leave --yes
     """
     from facelatch.fleet import leaving
+    from facelatch.store.fleet import outbox
     from facelatch.terminal.requests import Reload
 
     session.not_in_replay()
     home, store = session.home, session.store() if session.config().fleet.hub else _door_store(session)
+    if unsent := outbox.count(store):
+        warn(
+            f"The hub has yet to take {counted(unsent, 'change')} made here. Once this door has left, it never will."
+        )
     confirm("Leave the fleet?" if keep_people else "Leave the fleet, and erase its people here?", yes)
     leaving.unset_hub(home)
     session.tell_door(Reload())

@@ -70,7 +70,7 @@ def add_door(session: Session, /, door: str, replace: bool, **settings: bool | s
 
     Example: facelatch fleet add-door front
     """
-    from facelatch.fleet import accounts, hub_keys, reach, tickets
+    from facelatch.fleet import hub_keys, reach, tickets
     from facelatch.store.fleet import doors, membership
 
     session.not_in_replay()
@@ -84,8 +84,7 @@ def add_door(session: Session, /, door: str, replace: bool, **settings: bool | s
     say_json({"door": added.name, "token": tickets.to_token(ticket)})
     if unserved:
         warn(f"This hub has not served yet. The token says {ticket.urls}; for another address, serve first.")
-    if config.cluster:
-        warn(accounts.how_to_load(accounts.write(home, keys, [known.id for known in doors.every(store)])))
+    _update_cluster_logins(session)
 
 
 @click.command("set-door", cls=Command)
@@ -105,6 +104,8 @@ def set_door(session: Session, /, door: str, **settings: bool | str | None) -> N
     with session.change() as change:
         changed = doors.configure(change, doors.require(change.store, door), **chosen)
     say(f"Changed {changed.name}.")
+    if chosen.get("private"):
+        session.say_confirmations()
     if changed.enters and changed.enters not in {other.leaves for other in doors.every(store)}:
         warn(f"Anti-passback starts once some door has --leaves {changed.enters}.")
 
@@ -118,7 +119,7 @@ def remove_door(session: Session, door: str) -> None:
 
     Example: facelatch fleet remove-door front
     """
-    from facelatch.fleet import accounts, hub_keys, status
+    from facelatch.fleet import status
     from facelatch.store.fleet import doors
 
     home, store, config = session.home, hub_store(session), session.config()
@@ -132,9 +133,17 @@ def remove_door(session: Session, door: str) -> None:
             f"It is offline, so it keeps its people, and admits them for up to {config.fleet.offline_days:g} days. "
             "Run `facelatch fleet leave` on it."
         )
-    if config.fleet.cluster:
-        left = [known.id for known in doors.every(store)]
-        warn(accounts.how_to_load(accounts.write(home, hub_keys.ensure(home, store), left)))
+    _update_cluster_logins(session)
+
+
+def _update_cluster_logins(session: Session) -> None:
+    from facelatch.fleet import accounts, hub_keys
+    from facelatch.store.fleet import doors
+
+    if session.config().fleet.cluster:
+        home, store = session.home, session.store()
+        path = accounts.write(home, hub_keys.ensure(home, store), [door.id for door in doors.every(store)])
+        warn(f"If the cluster includes {path.name}, copy {path} to each of its servers, and reload them.")
 
 
 def _chosen(settings: dict[str, bool | str | None]) -> dict[str, bool | str | None]:

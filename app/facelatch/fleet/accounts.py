@@ -31,10 +31,6 @@ def write(home: Home, keys: HubKeys, door_ids: Iterable[str]) -> Path:
     return files.write(home, FILE, "\n".join(lines).encode())
 
 
-def how_to_load(path: Path) -> str:
-    return f"If the cluster includes {path.name}, copy {path} to each of its servers, and reload them."
-
-
 def _user(login: Login, permissions: dict[str, list[str]] | None = None) -> str:
     """The server reads JSON too."""
     return json.dumps(

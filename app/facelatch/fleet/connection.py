@@ -18,7 +18,10 @@ from facelatch.fleet.tickets import Login, Trust
 
 CONNECT_WITHIN_S = 4
 CLOSE_WITHIN_S = 1.0
-PING_EVERY_S = 3
+# A ping waits behind whatever is being sent, and the library hangs up when two go unanswered.
+PING_EVERY_S = 30
+# OpenSSL's codes for a certificate that is not valid yet, and for one that has expired.
+OUT_OF_ITS_DATES = (9, 10)
 RETRY_S = (0.2, 2.0)
 # What any call on a connection may raise when the network or the server fails.
 NETWORK_ERRORS = (NatsError, OSError, TimeoutError)
@@ -48,7 +51,7 @@ class Connection:
         except NETWORK_ERRORS as error:
             raise Unreachable("the connection failed") from error
 
-    async def open(self, address: Address, trust: Trust, login: Login, inbox: str) -> None:
+    async def open(self, address: Address, trust: Trust, login: Login, inbox: str, ping_every_s: int) -> None:
         secure = address.scheme == "tls"
         try:
             async with asyncio.timeout(CONNECT_WITHIN_S):
@@ -63,7 +66,7 @@ class Connection:
                     max_reconnect_attempts=1,
                     reconnect_time_wait=0,
                     connect_timeout=CONNECT_WITHIN_S,
-                    ping_interval=PING_EVERY_S,
+                    ping_interval=ping_every_s,
                     error_cb=self._note_error,
                     closed_cb=self._note_closed,
                 )
@@ -91,7 +94,7 @@ class Connection:
 
 @asynccontextmanager
 async def connected(
-    addresses: Sequence[Address], trust: Trust, login: Login, inbox: str
+    addresses: Sequence[Address], trust: Trust, login: Login, inbox: str, ping_every_s: int = PING_EVERY_S
 ) -> AsyncIterator[Connection]:
     """To the first that answers. They are tried in any order, which spreads doors over a cluster."""
     failures = []
@@ -99,7 +102,7 @@ async def connected(
         connection = Connection()
         try:
             try:
-                await connection.open(address, trust, login, inbox)
+                await connection.open(address, trust, login, inbox, ping_every_s)
             except Unreachable as failure:
                 failures.append(failure)
                 continue
@@ -140,6 +143,8 @@ def _explained(address: Address, error: Exception) -> Unreachable:
     if "authorization violation" in str(error).lower():
         return Rejected(f"{address} refuses the login")
     if isinstance(error, ssl.SSLCertVerificationError):
+        if error.verify_code in OUT_OF_ITS_DATES:
+            return Unreachable(f"{address} shows a certificate that is not valid by this machine's clock")
         return Unreachable(f"{address} shows a certificate that is not the expected one")
     if "secure connection" in str(error):
         return Unreachable(f"{address} does not offer TLS")

@@ -16,8 +16,8 @@ from facelatch.store.fleet.membership import DOORS, INVITATIONS, TOPICS
 from facelatch.store.fleet.orders import Orders
 from facelatch.store.fleet.replica import Absence, Grant, Parcel
 
-# About half a megabyte. A door that differs by more asks again.
-MAX_LISTED = 10_000
+# About 100 kB, which a slow line carries within the server's `write_deadline`. A door that differs by more asks again.
+MAX_LISTED = 2_000
 
 
 class _Audience(NamedTuple):
@@ -113,7 +113,7 @@ class Directory:
                 absent[person] = self._absence(person)
         own_orders, digest = self._orders[door]
         changed = own_orders if digest != orders_digest else None
-        return Parcel(tuple(grants), absent, changed, digest, self._store.clock.unix())
+        return Parcel(tuple(grants), absent, changed, digest, membership.latest(self._store))
 
     def _grant(self, door: str, person: str) -> Grant:
         entry, record = self._entries[shelf_of(person)][person], records.read(self._store, person)

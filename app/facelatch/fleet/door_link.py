@@ -2,34 +2,34 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 
 from facelatch import config_file
 from facelatch.clocks import SystemClock
 from facelatch.errors import Problem
-from facelatch.fleet import addresses, files, leaving, tasks, tickets
-from facelatch.fleet.link import Dismissed, Link
+from facelatch.fleet import addresses, files, tasks, tickets
+from facelatch.fleet.link import Link
 from facelatch.home import Home
 from facelatch.store.database import Store
-from facelatch.store.fleet import membership
-from facelatch.store.fleet.membership import HUB
+from facelatch.store.fleet import leases, membership
+from facelatch.store.problems import StoreProblem
 from facelatch.terminal import side
 
 BUSY_WAIT_S = 2.0
 
 
 async def keep_linked(home: Home) -> None:
-    hub = addresses.parse_list(config_file.load(home).fleet.hub)
     with files.sole(home, "link"), Store.open(home.database, SystemClock(), BUSY_WAIT_S) as store:
         if membership.role(store) != "door":
             raise Problem(
                 "this door was removed, or never joined; run `facelatch fleet join` or `fleet leave`"
             )
+        # First, since a link that cannot start is the same as a hub that is away.
+        with suppress(StoreProblem):
+            leases.count_down(store)
+        hub = addresses.parse_list(config_file.load(home).fleet.hub)
         link = Link(home, store, tickets.require(home), hub, side.report)
-        try:
-            await tasks.until_first_ends(link.run(), tasks.signalled())
-        except Dismissed:
-            leaving.forget_hub(home, store, HUB, keep_people=False)
-            raise
+        await tasks.until_first_ends(link.run(), tasks.signalled())
 
 
 def main() -> None:

@@ -25,6 +25,7 @@ from facelatch.store.fleet.doors import Door
 from facelatch.store.problems import StoreProblem
 
 LOOK_EVERY_S = 0.05
+DATABASE_RETRY_S = 1.0
 CHECK_STREAMS_EVERY_S = 2.0
 PASSBACK_HELLO_S = leases.PASSBACK_S / 4
 STREAMS_ANSWER_WITHIN_S = 3.0
@@ -69,6 +70,8 @@ class Exchange:
                 self._complain("database", None)
             except StoreProblem as problem:
                 self._complain("database", str(problem))
+                # Each try holds up every door's answer for as long as it waits for the lock.
+                await asyncio.sleep(DATABASE_RETRY_S)
             await asyncio.sleep(LOOK_EVERY_S)
 
     def _catch_up(self) -> None:

@@ -8,6 +8,7 @@ import asyncio
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from nats.js import JetStreamContext
@@ -32,6 +33,7 @@ class _Sealed(NamedTuple):
 class FaceBucket:
     def __init__(self, store: Store, subjects: Subjects, jetstream: JetStreamContext, kept_s: float) -> None:
         self._store, self._subjects, self._jetstream, self._kept_s = store, subjects, jetstream, kept_s
+        # Oldest first.
         self._sealed: dict[str, _Sealed] = {}
         self._litter: list[str] = []
 
@@ -57,7 +59,8 @@ class FaceBucket:
                 self._litter += sealed.face.entries
 
     async def sweep(self) -> None:
-        """Only to free the space. Whatever is missed here expires."""
+        """Only to free the space, here and in the bucket. Whatever is missed there expires."""
+        self.forget(list(takewhile(lambda enrolment: self._is_old(self._sealed[enrolment]), self._sealed)))
         litter, self._litter = self._litter, []
         with suppress(*NETWORK_ERRORS):
             for entry in litter:

@@ -1,6 +1,8 @@
 """A door fetching the portraits of the people whom it holds: keys from the hub, pictures from the bucket."""
 
 import asyncio
+from collections import OrderedDict
+from itertools import islice
 
 from nats.errors import NoRespondersError
 
@@ -15,13 +17,16 @@ from facelatch.store.fleet.records import Portrait
 from facelatch.store.fleet.replica import Parcel
 
 GET_WITHIN_S = 10.0
+# The hub's answers wait behind them, so they must clear a slow line well within the time for an answer.
+GETS_AT_ONCE = 3
 
 
 class FaceSync:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._wanted = records.lacking_portraits(store)
-        self._missed: set[str] = set()
+        # A queue, of enrolments. True for one that was not in the bucket last time.
+        self._wanted = OrderedDict.fromkeys(records.lacking_portraits(store), False)
+        self._turn = asyncio.Semaphore(GETS_AT_ONCE)
 
     @property
     def waiting(self) -> int:
@@ -29,40 +34,44 @@ class FaceSync:
 
     def look_over(self, parcel: Parcel) -> None:
         """Somebody who has just been enrolled goes to the front of the queue."""
-        news = [grant.record.id for grant in parcel.grants if grant.record.enrolments]
-        new = [one for person in news for one in records.lacking_portraits(self._store, person)]
-        self._wanted = list(dict.fromkeys([*new, *self._wanted]))
+        for person in (grant.record.id for grant in parcel.grants if grant.record.enrolments):
+            for enrolment in records.lacking_portraits(self._store, person):
+                self._wanted.setdefault(enrolment, False)
+                self._wanted.move_to_end(enrolment, last=False)
 
     async def fetch_some(self, line: HubLine) -> bool:
         """False if none of them came. Those that did not go to the back of the queue."""
-        asked = tuple(self._wanted[:FACES_PER_FETCH])
-        keys = await line.ask(messages.FindFaces(asked, tuple(self._missed.intersection(asked))), FaceKeys)
+        store, wanted = self._store, self._wanted
+        asked = tuple(islice(wanted, FACES_PER_FETCH))
+        keys = await line.ask(messages.FindFaces(asked, tuple(filter(wanted.get, asked))), FaceKeys)
         fetched = await asyncio.gather(
-            *(_get(line, face) for face in keys.found.values()), return_exceptions=True
+            *(self._get(line, face) for face in keys.found.values()), return_exceptions=True
         )
         arrived = {}
         for enrolment, portraits in zip(keys.found, fetched, strict=True):
             if isinstance(portraits, list):
                 arrived[enrolment] = portraits
             elif isinstance(portraits, Unreadable | NoRespondersError | TimeoutError):
-                self._missed.add(enrolment)
+                wanted[enrolment] = True
             else:
                 raise portraits
         if arrived:
-            with self._store.change(HUB) as change:
+            with store.change(HUB) as change:
                 for enrolment, portraits in arrived.items():
                     records.add_portraits(change, enrolment, portraits)
-        erased = {enrolment for enrolment in asked if not records.owner_of(self._store, enrolment)}
-        done = arrived.keys() | erased
-        self._missed -= done
-        self._wanted = sorted((one for one in self._wanted if one not in done), key=set(asked).__contains__)
+        done = {one for one in asked if one in arrived or not records.owner_of(store, one)}
+        for enrolment in asked:
+            if enrolment in done:
+                del wanted[enrolment]
+            else:
+                wanted.move_to_end(enrolment)
         return bool(done)
 
-
-async def _get(line: HubLine, face: SealedFace) -> list[Portrait]:
-    """An entry that is gone comes back empty, and so unreadable."""
-    seal, portraits = Seal(face.key), []
-    for entry in face.entries:
-        stored = await line.nats.request(line.subjects.get_face(entry), timeout=GET_WITHIN_S)
-        portraits.append(seal.open(entry.encode(), stored.data, Portrait))
-    return portraits
+    async def _get(self, line: HubLine, face: SealedFace) -> list[Portrait]:
+        """An entry that is gone comes back empty, and so unreadable."""
+        seal, portraits = Seal(face.key), []
+        async with self._turn:
+            for entry in face.entries:
+                stored = await line.nats.request(line.subjects.get_face(entry), timeout=GET_WITHIN_S)
+                portraits.append(seal.open(entry.encode(), stored.data, Portrait))
+        return portraits

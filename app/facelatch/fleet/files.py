@@ -42,7 +42,7 @@ def read_json(home: Home, name: str, kind: type[T]) -> T | None:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except FileNotFoundError:
         return None
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except (ValueError, RecursionError):
         raise Problem(f"{path} is damaged; put it back from a backup") from None
 
 

@@ -31,6 +31,8 @@ from facelatch.text import counted
 
 BUSY_WAIT_S = 1.0
 CHORES_EVERY_S = 1.0
+# Nothing else tells a hub that its node of a cluster has gone.
+PING_EVERY_S = 3
 LOOPBACK = dict(zip(EVERY_INTERFACE, ("127.0.0.1", "::1"), strict=True))
 
 
@@ -76,7 +78,7 @@ class Hub:
         # Nobody is behind for the mere reason that the hub has started.
         self._directory.stirred.clear()
         self._roll = Roll(store)
-        self._troubles: dict[str, str] = {}
+        self._troubles: dict[str, str | None] = {}
         self._announced = False
         self._accounts = accounts.write(home, keys, self._directory.doors)
         self._server = None if settings.cluster else Server(home, keys, addresses.parse(settings.listen))
@@ -93,7 +95,7 @@ class Hub:
         keys = self._keys
         login = (None if self._server else keys.cluster_login) or keys.login()
         async with connection.connected(
-            self._dial(), self._trust, login, Subjects(keys.site).inbox("hub")
+            self._dial(), self._trust, login, Subjects(keys.site).inbox("hub"), PING_EVERY_S
         ) as link:
             self._complain("connection", None)
             exchange = Exchange(self._store, keys, self._directory, self._roll, link, self._complain)
@@ -115,7 +117,8 @@ class Hub:
             self._say(f"serving {counted(len(self._directory.doors), 'door')} on {where}")
 
     async def _do_chores(self) -> None:
-        with closing(Chores(self._home, self._store)) as chores, closing(Notifier()) as systemd:
+        chores = Chores(self._home, self._store, self._complain)
+        with closing(chores), closing(Notifier()) as systemd:
             systemd.send("READY=1")
             read_at = self._home.config.stat().st_mtime_ns
             while True:
@@ -141,5 +144,4 @@ class Hub:
     def _complain(self, part: str, trouble: str | None) -> None:
         if trouble != self._troubles.get(part):
             self._say(f"{part}: {trouble or 'well again'}")
-            self._troubles.pop(part, None)
-            self._troubles.update({part: trouble} if trouble else {})
+            self._troubles[part] = trouble

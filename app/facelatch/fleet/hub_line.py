@@ -34,7 +34,7 @@ class HubLine:
     def __init__(self, link: Connection, credentials: Credentials) -> None:
         self.connection, self.nats = link, link.nats
         self.door, self.subjects = credentials.ticket.door, Subjects(credentials.ticket.site)
-        self.seal = credentials.seal
+        self.name, self.seal = credentials.ticket.name, credentials.seal
         self._credentials = credentials
 
     async def claim(self) -> None:

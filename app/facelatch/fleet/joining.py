@@ -7,16 +7,15 @@ from msgspec.structs import replace
 
 from facelatch import config_file
 from facelatch.errors import Problem
-from facelatch.fleet import addresses, files, hub_line, leaving, sealing, tasks, tickets
+from facelatch.fleet import addresses, files, hub_line, sealing, tasks, tickets
 from facelatch.fleet.addresses import Address
 from facelatch.fleet.connection import Rejected, Unreachable
 from facelatch.fleet.hub_line import HubAway, Refused
-from facelatch.fleet.link import Dismissed, Link
+from facelatch.fleet.link import Link
 from facelatch.fleet.tickets import Credentials, Login, Ticket
 from facelatch.home import Home
 from facelatch.store.database import Store
 from facelatch.store.fleet import doors, membership, replica
-from facelatch.store.fleet.membership import HUB
 
 # A hub that has just started, or just been given this door, is ready well within this.
 PATIENCE_S = 6.0
@@ -61,11 +60,7 @@ def sync_once(home: Home, store: Store, hub: str) -> None:
     """Until nothing is left to send or fetch."""
     with files.sole(home, "link"):
         link = Link(home, store, tickets.require(home), addresses.parse_list(hub), lambda _: None)
-        try:
-            asyncio.run(tasks.until_first_ends(link.run(), link.settled.wait(), _give_up(link, store)))
-        except Dismissed:
-            leaving.forget_hub(home, store, HUB, keep_people=False)
-            raise
+        asyncio.run(tasks.until_first_ends(link.run(), link.settled.wait(), _give_up(link, store)))
 
 
 async def _claim(hub: Sequence[Address], credentials: Credentials) -> Problem | None:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from nats.aio.msg import Msg
 
 from facelatch.errors import Problem
-from facelatch.fleet import connection, hub_line, messages, tasks
+from facelatch.fleet import connection, hub_line, leaving, messages, tasks
 from facelatch.fleet.addresses import Address
 from facelatch.fleet.connection import Rejected
 from facelatch.fleet.face_sync import FaceSync
@@ -22,6 +22,7 @@ from facelatch.store import people
 from facelatch.store.database import Store
 from facelatch.store.fleet import leases, membership, outbox, replica
 from facelatch.store.fleet.doors import Health
+from facelatch.store.fleet.membership import HUB
 from facelatch.store.fleet.replica import Parcel
 from facelatch.store.problems import StoreProblem
 from facelatch.terminal import control_client
@@ -35,10 +36,6 @@ PUT_OFF_FOR_S = 600.0
 FAULT_AFTER_S = 5.0
 # Erasing rewrites the database, so a burst of removals shares one pass.
 ERASE_AFTER_S = 0.3
-
-
-class Dismissed(Problem):
-    pass
 
 
 class Link:
@@ -60,7 +57,7 @@ class Link:
         self._version = version("facelatch")
         self._terminal: DoorStatus | None = None
         self._changed_at = self._tried_again_at = self._failing_since = store.clock.steady()
-        self._good_until = store.clock.steady() + leases.running_left_s(store)
+        self._behind_since: float | None = store.clock.steady()
         self._nudged = self._said_erasing = False
         self._differed: dict[int, dict[str, int]] | None = None
         self.erase_after_s = ERASE_AFTER_S
@@ -69,7 +66,7 @@ class Link:
         self.settled = asyncio.Event()
 
     async def run(self) -> None:
-        """For ever, unless the hub removes this door."""
+        """For ever, unless the hub removes this door. It then erases the hub's people, and fails."""
         outbox.try_again(self._store)
         await tasks.until_first_ends(
             connection.keep_trying(self._connect, self._fail),
@@ -77,7 +74,18 @@ class Link:
             self._watch_terminal(),
             self._dismissed.wait(),
         )
-        raise Dismissed("the hub has removed this door")
+        # The hub says it only once.
+        while not self._forget_hub():
+            await asyncio.sleep(RETRY_S)
+        raise Problem("the hub has removed this door")
+
+    def _forget_hub(self) -> bool:
+        try:
+            leaving.forget_hub(self._home, self._store, HUB, keep_people=False)
+        except StoreProblem as failure:
+            self._report(str(failure))
+            return False
+        return True
 
     async def _connect(self) -> None:
         async with hub_line.dialled(self._addresses, self._credentials) as line:
@@ -119,8 +127,16 @@ class Link:
 
     async def _make_round(self, line: HubLine) -> float:
         """Returns how long to wait for the next."""
+        try:
+            more_to_propose = await self._roster.propose(line)
+        except HubAway:
+            # A hub that cannot store this door's change may still have a revocation for it.
+            await self._catch_up(line, more_to_propose=True)
+            raise
+        return await self._catch_up(line, more_to_propose=more_to_propose)
+
+    async def _catch_up(self, line: HubLine, *, more_to_propose: bool) -> float:
         store, orders = self._store, replica.orders_digest(self._store)
-        more_to_propose = await self._roster.propose(line)
         self._nudged, health = False, self._health()
         comparison = await self._roster.compare(line, health)
         log_moved = self._log.heard(comparison.log_mark)
@@ -128,7 +144,7 @@ class Link:
         if not comparison.passback:
             leases.end_passback(store)
         if not comparison.in_step:
-            self.settled.clear()
+            self._fall_behind()
             await self._roster.fetch(line, comparison, self._took)
             self._changed_at = store.clock.steady()
             if replica.orders_digest(store) != orders:
@@ -136,9 +152,8 @@ class Link:
             # Whatever keeps a difference from closing must not keep the hub busy.
             stuck, self._differed = comparison.listings == self._differed, comparison.listings
             return RETRY_S if stuck else 0
-        self._differed = None
         leases.renew_roster(store, comparison.unix)
-        self._good_until = store.clock.steady() + leases.offline_s(store)
+        self._differed = self._behind_since = None
         if comparison.passback:
             leases.renew_passback(store)
         if more_to_propose or log_moved:
@@ -201,8 +216,8 @@ class Link:
         if steady - self._tried_again_at >= PUT_OFF_FOR_S:
             self._tried_again_at = steady
             outbox.try_again(store)
-        if self.failure:
-            leases.count_down(store, self._good_until - steady)
+        if self._behind_since is not None:
+            leases.count_down(store)
         self._report(self._fault(steady))
 
     async def _watch_terminal(self) -> None:
@@ -221,17 +236,24 @@ class Link:
         if self.failure is None:
             self._failing_since = self._store.clock.steady()
         self.failure = failure
-        self.settled.clear()
+        self._fall_behind()
         with suppress(StoreProblem):
             leases.end_passback(self._store)
 
+    def _fall_behind(self) -> None:
+        self.settled.clear()
+        if self._behind_since is None:
+            self._behind_since = self._store.clock.steady()
+
     def _fault(self, steady: float) -> str | None:
         """Few and fixed texts, because each new one is a row in the log."""
+        if self._behind_since is not None and steady - self._behind_since >= FAULT_AFTER_S:
+            trusted = self._terminal is None or self._terminal.clock_trusted
+            if trouble := leases.roster_trouble(self._store, clock_trusted=trusted):
+                return f"nobody is admitted: {trouble}"
         if self.failure is None or steady - self._failing_since < FAULT_AFTER_S:
             why = outbox.why_put_off(self._store)
             return why and f"a change made here is waiting: {why}"
-        if trouble := leases.roster_trouble(self._store):
-            return f"nobody is admitted: {trouble}"
         if isinstance(self.failure, Rejected):
             return "the hub refuses this door's login; it may have been removed there"
         if isinstance(self.failure, Refused | StoreProblem):

@@ -2,7 +2,8 @@
 
 from nats.aio.client import Client
 
-PART_BYTES = 256 << 10
+# About a second of the slowest line, since each part is timed.
+PART_BYTES = 32 << 10
 # Fifty of the largest portraits fit.
 MAX_BYTES = 16 << 20
 _MORE, _LAST = b"+", b"."

@@ -10,7 +10,7 @@ from facelatch.store.database import Store
 from facelatch.store.fleet import doors, membership, outbox, replica
 from facelatch.store.fleet.doors import Standing
 from facelatch.terminal import control_client
-from facelatch.terminal.requests import Status
+from facelatch.terminal.requests import DoorStatus, Status
 from facelatch.text import counted
 
 WAIT_S = 4.0
@@ -48,7 +48,7 @@ def warnings(home: Home, store: Store, since: float) -> list[str]:
     """On a door: whatever the hub has refused since that time, or has yet to take."""
     if membership.role(store) != "door":
         return []
-    if files.is_running(home, "link") and not link_fault(home):
+    if files.is_running(home, "link") and not link_fault(terminal_status(home)):
         wait_until(lambda: outbox.next_due(store) is None)
     lines = [f"{name or 'The hub says'}: {reason}" for name, reason in replica.refusals_since(store, since)]
     if replica.just_added(store, since):
@@ -61,13 +61,15 @@ def warnings(home: Home, store: Store, since: float) -> list[str]:
     return lines
 
 
-def link_fault(home: Home) -> str | None:
-    """What a running terminal says of its link."""
+def terminal_status(home: Home) -> DoorStatus | None:
     try:
-        status = control_client.ask(home, Status()).status
+        return control_client.ask(home, Status()).status
     except Problem:
         return None
-    return status.faults.get("fleet") if status else None
+
+
+def link_fault(terminal: DoorStatus | None) -> str | None:
+    return terminal.faults.get("fleet") if terminal else None
 
 
 def wait_until(done: Callable[[], bool], within_s: float = WAIT_S) -> bool:

@@ -49,7 +49,7 @@ class RosterSync:
             people = tuple(wanted[start : start + PEOPLE_PER_FETCH])
             parcel = await line.ask(messages.Fetch(people, replica.orders_digest(self._store)), Parcel)
             with self._changing({*parcel.absent, *(grant.record.id for grant in parcel.grants)}):
-                replica.take(self._store, parcel)
+                replica.take(self._store, parcel, line.name)
             if not took(parcel):
                 return
 

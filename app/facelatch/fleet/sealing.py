@@ -33,7 +33,7 @@ class Seal:
             return _decoder(kind).decode(
                 self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], purpose)
             )
-        except (InvalidTag, ValueError, RecursionError, msgspec.MsgspecError):
+        except (InvalidTag, ValueError, RecursionError):
             raise Unreadable from None
 
 

@@ -65,16 +65,17 @@ def in_words(row: Row) -> Row:
 
 
 def of_this_door(home: Home, store: Store, config: Config) -> Row:
-    linked = files.is_running(home, "link")
+    terminal = reach.terminal_status(home)
+    trusted = terminal is None or terminal.clock_trusted
+    link = reach.link_fault(terminal) or "running"
+    left_s = leases.roster_left_s(store, clock_trusted=trusted)
     return {
         "door": tickets.require(home).ticket.name,
         "hub": config.fleet.hub,
-        "link": (reach.link_fault(home) or "running")
-        if linked
-        else "not running; `facelatch run` keeps it up",
+        "link": link if files.is_running(home, "link") else "not running; `facelatch run` keeps it up",
         "people": people.count(store),
-        "admitting": not leases.roster_trouble(store),
-        "good_until": local_text(max(store.clock.unix() + leases.roster_left_s(store), 0), config.zone),
+        "admitting": not leases.roster_trouble(store, clock_trusted=trusted),
+        "good_until": local_text(max(store.clock.unix() + left_s, 0), config.zone),
         "events_waiting": site_log.count_after(
             store, site_log.resume_after(store, site_log.confirmed(store))
         ),

@@ -73,7 +73,7 @@ def from_token(text: str) -> Ticket:
         decoded = base64.urlsafe_b64decode(token.removeprefix(PREFIX) + "==")
         if decoded[:4] == _checksum(decoded[4:]):
             return msgspec.msgpack.decode(decoded[4:], type=Ticket)
-    except (ValueError, msgspec.MsgspecError):
+    except (ValueError, RecursionError):
         pass
     raise Problem("the token is cut short or mistyped; copy the whole of it again")
 

@@ -15,7 +15,7 @@ def read_holder(store: Store, person_id: str | None) -> Holder | None:
         if person is None:
             return None
         details = person.details
-        groups, barred = _at_this_door(store, person)
+        groups, barred, lease_until = _at_this_door(store, person)
         return Holder(
             person.id,
             groups=tuple(rules.read_group(store, name) for name in groups),
@@ -29,21 +29,22 @@ def read_holder(store: Store, person_id: str | None) -> Holder | None:
             has_pin=person.has_pin,
             cards=person.cards,
             barred=barred,
+            lease_until=_moment(lease_until),
             proofs=_proofs(store, person),
         )
 
 
-def _at_this_door(store: Store, person: people.Person) -> tuple[tuple[str, ...], str | None]:
-    """The groups that count here, and why a fleet bars them, if it does."""
+def _at_this_door(store: Store, person: people.Person) -> tuple[tuple[str, ...], str | None, float | None]:
+    """The groups that count here, why a fleet bars them if it does, and the date from which it will."""
     groups = person.details.groups
     match membership.role(store):
         case "door":
-            return groups, leases.bar(store, person.id)
+            return groups, leases.bar(store, person.id), leases.good_until(store)
         case "hub":
             # A hub holds everybody, including those who may open only other doors.
             here = access.groups_at(store, None, person.id, groups)
-            return (groups, "not for this door") if here is None else (here, None)
-    return groups, None
+            return (groups, "not for this door", None) if here is None else (here, None, None)
+    return groups, None, None
 
 
 def _proofs(store: Store, person: people.Person) -> frozenset[str]:

@@ -27,6 +27,11 @@ class Layout:
         """It is right for the hub's own door and for those in `among`."""
         return cls((OWN_DOOR, *(door.key for door in among if not door.private)), group_doors(store))
 
+    @classmethod
+    def as_listed(cls, store: Store) -> Self:
+        """It leaves the word `all` as it is, for making one list of doors from others."""
+        return cls((ALL,), group_doors(store))
+
     def reach(self, groups: Names, own_doors: Names | None) -> dict[str, Names]:
         """Each door that such a person may open, with the groups whose hours count there."""
         if own_doors is not None or not groups:

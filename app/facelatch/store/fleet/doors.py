@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from facelatch.errors import Problem
 from facelatch.store.database import Change, Store
+from facelatch.store.fleet import membership
 from facelatch.text import search_key, tidy
 
 MAX_DOORS = 20_000
@@ -100,7 +101,7 @@ def add(change: Change, name: str, *, replace: bool = False) -> Door:
     if store.value("SELECT count(*) FROM fleet_doors") >= MAX_DOORS:
         raise Problem(f"a hub may have {MAX_DOORS:,} doors")
     identity = {"id": secrets.token_hex(8), "name": name, "name_key": search_key(name)}
-    store.insert("fleet_doors", added_at=change.at, **identity, **settings)
+    store.insert("fleet_doors", added_at=membership.latest(store), **identity, **settings)
     change.audit("door_replaced" if old else "door_added", reason=name)
     return require(store, name)
 
@@ -134,7 +135,8 @@ def claim(store: Store, door: Door, key: bytes) -> None:
         return
     if known:
         raise Problem("this token has been used; get another from `facelatch fleet add-door --replace`")
-    if store.clock.unix() > door.added_at + TOKEN_DAYS * 86400:
+    # One from the future was made by a wrong clock, and would last until then.
+    if abs(membership.latest(store) - door.added_at) > TOKEN_DAYS * 86400:
         raise Problem(
             f"this token is over {TOKEN_DAYS} days old; get another from `facelatch fleet add-door`"
         )

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +10,17 @@ from msgspec.structs import replace
 from facelatch.errors import Problem
 from facelatch.store import credentials, people, rules
 from facelatch.store.database import Change, Store
-from facelatch.store.fleet import access, doors, invitations, orders, proposals, records, vetting
+from facelatch.store.fleet import (
+    access,
+    clashes,
+    doors,
+    invitations,
+    membership,
+    orders,
+    proposals,
+    records,
+    vetting,
+)
 from facelatch.store.fleet.doors import Door
 from facelatch.store.fleet.proposals import Proposal, Verdict
 from facelatch.store.fleet.records import Portrait, Record
@@ -60,8 +69,8 @@ def judge(store: Store, door: Door, proposal: Proposal, portraits: Portraits) ->
         return Verdict(put_off="the hub cannot store it; make the change on the hub")
 
 
-def forget_old_verdicts(store: Store) -> None:
-    before = store.clock.unix() - VERDICTS_KEPT_S
+def forget_old_verdicts(store: Store, unix: float) -> None:
+    before = unix - VERDICTS_KEPT_S
     if store.rows(
         "SELECT 1 FROM (SELECT at FROM fleet_proposals ORDER BY rowid LIMIT 1) WHERE at < ?", before
     ):
@@ -91,7 +100,9 @@ class _Intake:
             self._take_invited(current, after, invitation or None)
         elif current:
             self._take_change(current)
-        elif after and not proposal.before:
+        elif after is None:
+            self._bury(proposal.person)
+        elif not proposal.before:
             self._take_newcomer(after)
 
     def conclude(self) -> Verdict:
@@ -117,17 +128,17 @@ class _Intake:
         """They may open that door alone, which it could have let them do anyway, until the hub says more."""
         store = self.change.store
         self.spent["new people"] = 1
-        if store.rows("SELECT 1 FROM people WHERE name_key = ?", search_key(offered.details.name)):
+        if people.count_called(store, offered.details.name):
             self.refusals.append(
                 "kept apart from a namesake; if they are one person, run `fleet merge` on the hub"
             )
         groups = tuple(sorted({self._group_for(name) for name in offered.details.groups}))
         blank = Record(offered.id, replace(offered.details, groups=groups))
         self._write(blank, replace(offered, details=blank.details))
-        if not self.door.enrols:
+        if self.proposal.own or not self.door.enrols:
             access.set_own_doors(self.change, offered.id, (self.door.key,))
         elif access.groups_at(store, self.door, offered.id, groups) is None:
-            reached = access.Layout((doors.ALL,), access.group_doors(store)).reach(groups, None)
+            reached = access.Layout.as_listed(store).reach(groups, None)
             access.set_own_doors(self.change, offered.id, tuple(sorted({*reached, self.door.key})))
 
     def _take_invited(
@@ -137,13 +148,11 @@ class _Intake:
         if not invitation or invitation.person != (current and current.id):
             self.refusals.append("its invitation was withdrawn, or used at another door")
             if current is None:
-                # Or the door would offer them again, as somebody of its own.
-                self.change.store.insert(
-                    "tombstones", id=after.id, removed_at=self.change.at, revision=self.change.revision
-                )
+                self._bury(after.id)
             return
         current = current or Record(after.id, invitation.details)
-        self._write(current, replace(current, enrolments=after.enrolments, lookalike=after.lookalike))
+        lookalike = current.lookalike or after.lookalike
+        self._write(current, replace(current, enrolments=after.enrolments, lookalike=lookalike))
 
     def _take_change(self, current: Record) -> None:
         store, before, after = self.change.store, self.proposal.before, self.proposal.after
@@ -169,14 +178,18 @@ class _Intake:
     def _awaits_face(self, person: Record) -> bool:
         """The hub has lately added them with nothing to enter by, which is as good as an invitation."""
         unenrolled = "SELECT 1 FROM fleet_unenrolled JOIN people ON id = person WHERE id = ? AND added_at > ?"
-        return bool(self.change.store.rows(unenrolled, person.id, self.change.at - AWAITED_S))
+        return bool(
+            self.change.store.rows(unenrolled, person.id, membership.latest(self.change.store) - AWAITED_S)
+        )
 
     def _write(self, current: Record, wanted: Record) -> None:
         """Without whatever is somebody else's already."""
         store, mine = self.change.store, (None, wanted.id)
         self.spent["PINs"] = len(set(wanted.pins) - set(current.pins))
         cards = tuple(card for card in wanted.cards if credentials.card_holder(store, card) in mine)
-        pins = tuple(pin for pin in wanted.pins if pin in current.pins or _is_unused(store, pin.digest))
+        pins = tuple(
+            pin for pin in wanted.pins if pin in current.pins or not credentials.is_in_use(store, pin.digest)
+        )
         if cards != wanted.cards:
             self.refusals.append("a card is somebody else's")
         if pins != wanted.pins:
@@ -196,26 +209,24 @@ class _Intake:
 
     def _group_for(self, name: str) -> str:
         """The site's group of that name if its hours are the same, and otherwise a new one with the door's."""
-        store, hours = self.change.store, self.proposal.hours.get(name)
-        for attempt in count():
-            label = search_key(
-                name if not attempt else f"{name[:120]} at {self.door.name}{f' {attempt}' * (attempt > 1)}"
-            )
-            if rules.has_group(store, label):
-                if orders.hours_of(store, label) == hours:
-                    return label
-            elif not hours or label not in rules.schedules(store):
-                self.spent["new groups"] += 1
-                if hours:
-                    rules.set_schedule(self.change, label, hours)
-                rules.set_group(self.change, label, label if hours else None)
-                return label
-        raise AssertionError
+        change, hours, group = self.change, self.proposal.hours.get(name), search_key(name)
+        if rules.has_group(change.store, group) and orders.hours_of(change.store, group) == hours:
+            return group
+        site = orders.read_rules(change.store)
+        if group in site.groups:
+            group = clashes.name_apart(name, self.door.name, hours, site.group_hours)
+        if group not in site.groups:
+            self.spent["new groups"] += 1
+            schedule = hours and clashes.name_apart(name, self.door.name, hours, site.schedules)
+            if schedule and hours:
+                rules.set_schedule(change, schedule, hours)
+            rules.set_group(change, group, schedule or None)
+        return group
+
+    def _bury(self, person: str) -> None:
+        """Or some door that still holds them would offer them again, as somebody of its own."""
+        change = self.change
+        change.store.insert("tombstones", id=person, removed_at=change.at, revision=change.revision)
 
     def _all_portraits(self) -> list[Portrait]:
         return [portrait for portraits in self.portraits.values() for portrait in portraits]
-
-
-def _is_unused(store: Store, digest: bytes) -> bool:
-    code = store.rows("SELECT 1 FROM invitations WHERE code_digest = ?", digest)
-    return not code and not credentials.pin_holder(store, digest)

@@ -5,6 +5,7 @@ rang the bell would be enrolled in that person's place.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +17,10 @@ from facelatch.store.fleet import access, doors, membership
 from facelatch.store.fleet.doors import OWN_DOOR, Door
 from facelatch.store.invitations import ARMED_S, arm_button
 from facelatch.store.people import Details
+from facelatch.text import search_key
+
+# An ordinary correction of the hub's clock.
+CLOCK_SLIP_S = 5.0
 
 
 class Invitation(Struct, frozen=True):
@@ -34,27 +39,20 @@ class Invitation(Struct, frozen=True):
 def address_latest(change: Change, name: str | None) -> str | None:
     """Send the invitation just made to one door. Returns a note if the choice of button is not plain."""
     store = change.store
+    if name is None and membership.role(store) != "hub":
+        return None
+    membership.require_hub(store)
+    ((invitation, _),) = _read(store, "ORDER BY invitations.rowid DESC LIMIT 1")
     if name is not None:
-        membership.require_hub(store)
-    elif membership.role(store) != "hub":
+        _address(store, invitation, None if search_key(name) == OWN_DOOR else doors.require(store, name))
         return None
-    invitation, every = _read(store, "ORDER BY invitations.rowid DESC LIMIT 1")[0][0], doors.every(store)
-    if name is None and (invitation.code_digest or not every):
+    every = doors.every(store)
+    if invitation.code_digest or not every:
         return None
-    if name is None and (len(every) > 1 or not _may_open(store, every[0], invitation)):
+    if len(every) > 1 or not _may_open(store, every[0], invitation):
         return "that arms only this machine's button; for a door's, add --door DOOR, or use --code"
-    door = every[0] if name is None else None if name.casefold() == OWN_DOOR else doors.require(store, name)
-    if door and not _may_open(store, door, invitation):
-        raise Problem(f"{invitation.details.name} may not open {door.name}; see `facelatch fleet access`")
-    store.rows("DELETE FROM fleet_invitations WHERE invitation NOT IN (SELECT id FROM invitations)")
-    store.insert("fleet_invitations", invitation=invitation.id, door=door.key if door else OWN_DOOR)
-    # A hub's own button is not armed along with a door's.
-    store.rows("UPDATE invitations SET armed_at = NULL WHERE id = ? AND ?", invitation.id, door is not None)
-    return (
-        f"that is the button at {every[0].name}; for this machine's, add --door {OWN_DOOR}"
-        if name is None
-        else None
-    )
+    _address(store, invitation, every[0])
+    return f"that is the button at {every[0].name}; for this machine's, add --door {OWN_DOOR}"
 
 
 def by_door(store: Store, layout: access.Layout) -> dict[str, list[Invitation]]:
@@ -96,7 +94,7 @@ def take(change: Change, sent: Sequence[Invitation], hub_unix: float) -> bool:
         store.rows("DELETE FROM fleet_invitations WHERE invitation = ?", gone)
         use_up(change, gone)
     for new in sent:
-        if new.id in held | used:
+        if new.id in held or new.id in used or not _is_open(new, hub_unix):
             continue
         if new.person and not people.name_of(store, new.person):
             complete &= bool(store.rows("SELECT 1 FROM fleet_held WHERE person = ?", new.person))
@@ -109,7 +107,7 @@ def take(change: Change, sent: Sequence[Invitation], hub_unix: float) -> bool:
             *(new.code_digest, new.expires_at),
         )
         store.insert("fleet_invitations", invitation=new.id)
-        if new.armed_at and hub_unix < new.expires_at:
+        if new.armed_at:
             # The two minutes go by the time that has passed at the hub, whatever this door's clock says.
             arm_button(store, new.id, ago_s=max(hub_unix - new.armed_at, 0))
     return complete
@@ -128,30 +126,36 @@ def just_invited(change: Change) -> list[str]:
     return [person for (person,) in change.store.rows(invited, change.at)]
 
 
+def _address(store: Store, invitation: Invitation, door: Door | None) -> None:
+    """No `door` means the hub's own."""
+    if door and not _may_open(store, door, invitation):
+        raise Problem(f"{invitation.details.name} may not open {door.name}; see `facelatch fleet access`")
+    store.rows("DELETE FROM fleet_invitations WHERE invitation NOT IN (SELECT id FROM invitations)")
+    store.insert("fleet_invitations", invitation=invitation.id, door=door.key if door else OWN_DOOR)
+    if door:
+        # A hub's own button is not armed along with a door's.
+        store.rows("UPDATE invitations SET armed_at = NULL WHERE id = ?", invitation.id)
+
+
+def _is_open(invitation: Invitation, hub_unix: float) -> bool:
+    """One from the future means that the hub's clock has gone back, and nobody knows by how much."""
+    return (invitation.armed_at or 0) - CLOCK_SLIP_S <= hub_unix < invitation.expires_at
+
+
 def _read(store: Store, clause: str, *values: str) -> list[tuple[Invitation, str | None]]:
+    """Each with the door that it is addressed to, if any."""
     rows = store.rows(
         f"""SELECT id, person, details, lookalike, invited_by, code_digest, expires_at, door
         FROM invitations LEFT JOIN fleet_invitations ON invitation = id {clause}""",
         *values,
     )
-    return [
-        (
-            Invitation(
-                *(
-                    held,
-                    person,
-                    msgspec.json.decode(details, type=Details),
-                    bool(lookalike),
-                    invited_by,
-                    code,
-                ),
-                armed_at=None if code else expires_at - ARMED_S,
-                expires_at=expires_at,
-            ),
-            door,
-        )
-        for held, person, details, lookalike, invited_by, code, expires_at, door in rows
-    ]
+    return [(_invitation(row), door) for *row, door in rows]
+
+
+def _invitation(row: list[Any]) -> Invitation:
+    held, person, stored, lookalike, invited_by, code, expires_at = row
+    details, armed_at = msgspec.json.decode(stored, type=Details), None if code else expires_at - ARMED_S
+    return Invitation(held, person, details, bool(lookalike), invited_by, code, armed_at, expires_at)
 
 
 def _reach(store: Store, layout: access.Layout, invitation: Invitation) -> dict[str, access.Names]:

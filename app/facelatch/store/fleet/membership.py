@@ -3,6 +3,7 @@
 from typing import Literal
 
 from facelatch.errors import Problem
+from facelatch.store import door_memory
 from facelatch.store.database import Store
 
 Role = Literal["hub", "door"]
@@ -31,6 +32,11 @@ def become_hub(store: Store) -> None:
 def require_hub(store: Store) -> None:
     if role(store) != "hub":
         raise Problem("this home is not a hub; run that where `facelatch fleet serve` runs")
+
+
+def latest(store: Store) -> float:
+    """The time by which things expire. A clock that is stale, or set back, does not take it along."""
+    return max(store.clock.unix(), door_memory.trusted_until(store))
 
 
 def touched_since(store: Store, serial: int = 0) -> dict[str, int]:

@@ -16,7 +16,7 @@ def merge(change: Change, kept: Person, other: Person) -> None:
         raise Problem("those are the same person; name the other by ID")
     if kept.faces + other.faces > faces.MAX_ANCHORS:
         raise Problem(f"a person may have {faces.MAX_ANCHORS} photos; erase the face of one of them first")
-    layout = access.Layout((doors.ALL,), access.group_doors(store))
+    layout = access.Layout.as_listed(store)
     had, gains = (
         set(layout.reach(person.details.groups, access.own_doors(store, person.id)))
         for person in (kept, other)

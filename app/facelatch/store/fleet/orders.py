@@ -1,6 +1,6 @@
 """Everything that a hub tells a door besides its people: rules, a lockdown, invitations and a few settings.
 
-A door may have rules of its own as well. Where a name is the same, the hub's rule stands.
+A door may have rules of its own as well. Where a name is the same, the hub's keeps it; see `clashes`.
 """
 
 from contextlib import suppress
@@ -25,6 +25,11 @@ class Rules(Struct, frozen=True):
     modes: tuple[ModeRow, ...] = ()
     opening: tuple[str, str | None] | None = None
     lockdown: bool = False
+
+    @property
+    def group_hours(self) -> dict[str, str | None]:
+        """None for any hour."""
+        return {group: schedule and self.schedules[schedule] for group, schedule in self.groups.items()}
 
 
 class Orders(Struct, frozen=True):

@@ -18,10 +18,10 @@ def put(store: Store, **fields: Any) -> None:
     store.insert("fleet_outbox", person=proposal.person, invitation=proposal.invitation, proposal=body)
 
 
-def put_newcomer(store: Store, record: Record, invitation: str | None = None) -> None:
+def put_newcomer(store: Store, record: Record, invitation: str | None = None, *, own: bool = False) -> None:
     """With their groups' hours, which the hub may not know."""
     by_group = {group: orders.hours_of(store, group) for group in record.details.groups}
-    put(store, person=record.id, after=record, invitation=invitation, hours=by_group)
+    put(store, person=record.id, after=record, invitation=invitation, hours=by_group, own=own)
 
 
 def put_removal(store: Store, person: str) -> None:
@@ -32,8 +32,9 @@ def put_removal(store: Store, person: str) -> None:
     put(store, person=person)
 
 
-def forget(store: Store, person: str) -> None:
-    store.rows("DELETE FROM fleet_outbox WHERE person = ?", person)
+def forget(store: Store, person: str) -> bool:
+    """False if nothing of theirs was waiting."""
+    return bool(store.rows("DELETE FROM fleet_outbox WHERE person = ? RETURNING 1", person))
 
 
 def for_person(store: Store, person: str) -> list[Proposal]:

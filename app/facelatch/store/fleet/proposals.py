@@ -16,6 +16,7 @@ class Proposal(Struct, frozen=True, omit_defaults=True):
     """No `before` is somebody new, and no `after` a removal. With no `person`, it only ends an invitation.
 
     `invitation` is one of the hub's that the change used up. `hours` has those of a new person's groups.
+    `own` is somebody new to the hub but not to the door, who must gain no other door even if this one enrols.
     """
 
     id: Id
@@ -24,6 +25,7 @@ class Proposal(Struct, frozen=True, omit_defaults=True):
     after: Record | None = None
     invitation: Id | None = None
     hours: dict[str, str | None] = {}
+    own: bool = False
 
 
 class Verdict(Struct, frozen=True, tag=True):
@@ -43,10 +45,10 @@ def merged(current: Record, before: Record, after: Record, *, may_add: bool) -> 
     pins = _merged_set(current.pins, before.pins, after.pins, may_add)
     # One PIN of each kind: a new one takes the place of whichever the hub gave meanwhile.
     pins = tuple(sorted({pin.duress: pin for pin in sorted(pins, key=after.pins.__contains__)}.values()))
-    same_face = not set(enrolments).isdisjoint(current.enrolments)
-    lookalike = (current.lookalike and same_face) or (
-        after.lookalike and (not before.lookalike or enrolments != current.enrolments)
-    )
+    # A look-alike's mark goes only along with their last face.
+    lifted = before.lookalike and not after.lookalike and not enrolments
+    marked = after.lookalike and (not before.lookalike or enrolments != current.enrolments)
+    lookalike = marked or (current.lookalike and not lifted)
     details = _merged_details(current.details, before.details, after.details, may_add)
     return Record(current.id, details, cards, pins, enrolments, lookalike)
 
@@ -58,6 +60,8 @@ def overreach(before: Record, after: Record, *, may_add: bool) -> str | None:
         return "only the hub may change groups, or widen dates and roles"
     if replace(allowed, lookalike=after.lookalike) != after:
         return "only the hub may give a new name, card, PIN or face to somebody who opens other doors too"
+    if allowed.lookalike and not after.lookalike:
+        return "only the hub may lift a look-alike's mark"
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from facelatch.store import credentials, lookalikes, people, templates
+from facelatch.store import credentials, fits, lookalikes, people, templates
 from facelatch.store.database import Change, Store, new_id
 from facelatch.store.people import Details
 
@@ -122,6 +122,7 @@ def add_portraits(change: Change, enrolment: str, arrived: Sequence[Portrait]) -
         store.insert("samples", id=sample, person=person, consent=enrolment, **picture)
         for maker, vector in portrait.templates.items():
             store.insert("templates", sample=sample, maker=maker, vector=vector)
+    fits.review_again(change, person)
     templates.note_changed(change, person)
     change.audit("face_received", person)
 
@@ -149,6 +150,8 @@ def _write_pins(change: Change, before: Record, record: Record) -> None:
 def _write_enrolments(change: Change, before: Record, record: Record) -> None:
     store = change.store
     if gone := set(before.enrolments) - set(record.enrolments):
+        if not record.enrolments:
+            fits.forget(change, record.id, record.details.name, has_face=True)
         for enrolment in gone:
             store.rows("DELETE FROM consents WHERE id = ?", enrolment.id)
         # They may have been learnt from the face that is going.

@@ -9,11 +9,22 @@ from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from facelatch.errors import Problem
-from facelatch.store import faces, people, revocations
+from facelatch.store import credentials, faces, people, revocations
 from facelatch.store.database import Change, Store
-from facelatch.store.fleet import invitations, leases, membership, orders, outbox, proposals, records
+from facelatch.store.fleet import (
+    clashes,
+    guard,
+    invitations,
+    leases,
+    membership,
+    orders,
+    outbox,
+    proposals,
+    records,
+)
 from facelatch.store.fleet.membership import HUB
 from facelatch.store.fleet.orders import Orders
 from facelatch.store.fleet.proposals import Proposal, Verdict
@@ -59,9 +70,11 @@ def join(change: Change, pin_salt: bytes) -> None:
     membership.adopt_pin_salt(store, pin_salt)
     orders.note_own_modes(store)
     leases.renew_roster(store)
-    # To the guard, each of them is then somebody new.
+    for (person,) in store.rows("SELECT id FROM people ORDER BY rowid"):
+        _offer(store, person)
     store.rows("DELETE FROM fleet_changes")
-    store.rows("INSERT INTO fleet_changes (subject) SELECT id FROM people ORDER BY rowid")
+    store.rows("INSERT INTO fleet_changes (subject) SELECT id FROM people")
+    guard.accept(store)
     change.audit("fleet_joined")
 
 
@@ -100,10 +113,12 @@ def orders_digest(store: Store) -> int:
     return store.state("fleet_orders") or 0
 
 
-def take(store: Store, parcel: Parcel) -> None:
+def take(store: Store, parcel: Parcel, door: str) -> None:
+    """`door` is this door's name."""
     with store.change(HUB) as change:
         old_rules = orders.hubs_rules(store)
         if parcel.orders:
+            clashes.set_aside(change, parcel.orders.rules, door)
             orders.take_rules(change, parcel.orders.rules)
         for person, absence in parcel.absent.items():
             _take_absence(change, person, absence)
@@ -170,14 +185,20 @@ def _take_absence(change: Change, person: str, absence: Absence) -> None:
     store = change.store
     store.rows("DELETE FROM fleet_held WHERE person = ?", person)
     if absence == "removed":
-        outbox.forget(store, person)
+        if outbox.forget(store, person):
+            change.note_erasure()
         store.rows("DELETE FROM fleet_withdrawn WHERE person = ?", person)
         if held := people.get(store, person):
             people.remove(change, held)
     elif absence == "elsewhere":
         _withdraw(change, person)
-    elif (record := records.read(store, person)) and not outbox.for_person(store, person):
-        outbox.put_newcomer(store, record)
+    elif not outbox.for_person(store, person):
+        _offer(store, person)
+
+
+def _offer(store: Store, person: str) -> None:
+    if record := records.read(store, person):
+        outbox.put_newcomer(store, record, own=True)
 
 
 def _take_grant(change: Change, grant: Grant) -> None:
@@ -196,6 +217,10 @@ def _take_grant(change: Change, grant: Grant) -> None:
     for own in unsent:
         if own.after:
             record = proposals.merged(record, own.before or record, own.after, may_add=True)
+    # The hub will refuse a card of this door's giving that is somebody else's by now, and never send theirs again.
+    given_here = set(record.cards) - set(grant.record.cards)
+    if lost := {card for card in given_here if credentials.card_holder(store, card) != record.id}:
+        record = replace(record, cards=tuple(card for card in record.cards if card not in lost))
     try:
         with store.writing():
             records.write(change, record)

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from facelatch.store import people
+from facelatch.store import log, people
 from facelatch.store.database import Store
 from facelatch.store.fleet import access, presence
 from facelatch.store.fleet.doors import Door
@@ -108,14 +108,17 @@ def take(store: Store, door: Door, batch: Batch, clock_ahead_s: float) -> bool:
                 VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING 1""",
                 *(door.name, row.id, row.at, *texts),
             )
-            if new and row.event == "granted" and row.person and (door.enters or door.leaves):
-                _note_passage(store, door, row.person, min(row.at - clock_ahead_s, store.clock.unix()))
+            if new and row.event in log.ENTRIES and (door.enters or door.leaves):
+                _note_passage(store, door, row, min(row.at - clock_ahead_s, store.clock.unix()))
         mark = batch.mark
         store.rows("UPDATE fleet_doors SET log_row = ?, log_at = ? WHERE id = ?", mark.row, mark.at, door.id)
     return True
 
 
-def _note_passage(store: Store, door: Door, person_id: str, at: float) -> None:
-    person = people.get(store, person_id)
+def _note_passage(store: Store, door: Door, row: Row, at: float) -> None:
+    if row.event != "granted":
+        # A building's panel had the last word. Where in doubt, they are outside.
+        door = msgspec.structs.replace(door, enters=None)
+    person = people.get(store, row.person) if row.person else None
     if person and access.groups_at(store, door, person.id, person.details.groups) is not None:
         presence.note_passage(store, door, person.id, at)
