@@ -28,6 +28,8 @@ BAND_PX = 64
 WORKING_SIDE_PX = 1000
 # Named, so that a file never reaches a decoder that runs another program, as PostScript's does.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+# Pillow reserves eight bytes a pixel merely to open a WebP, and says only this if it cannot have them.
+NO_WEBP_DECODER = "could not create decoder object"
 
 # Pillow only warns up to twice its limit; `read_photo` refuses instead.
 Pillow.MAX_IMAGE_PIXELS = photo_limits.MAX_PIXELS
@@ -52,6 +54,8 @@ def read_photo(path: Path) -> Image:
     except UnidentifiedImageError:
         raise Unusable(_why_unidentified(path)) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, cv2.error) as error:
+        if str(error) == NO_WEBP_DECODER:
+            raise Unusable("the WebP is damaged, or too large for the memory here; save it smaller") from None
         raise Unusable(getattr(error, "strerror", None) or f"the photo is damaged ({error})") from None
 
 
