@@ -9,11 +9,11 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from facelatch.door.actions import Record
-from facelatch.door.events import Sample
 from facelatch.store import (
     bookings,
     credentials,
@@ -29,86 +29,25 @@ from facelatch.store import (
 from facelatch.store.bookings import Seen
 from facelatch.store.fleet import access, doors, membership
 from facelatch.terminal.live import sole_use
+from recovery.offices import (
+    ANA,
+    BEN,
+    DAY,
+    change,
+    every_file,
+    holds,
+    person,
+    restore_after,
+    sample,
+    spoil_table,
+    wreck,
+)
 from support import Site, card, json_lines
-
-ANA, BEN = "Anastasia Quist", "Benedikt Okoro"
-DAY = 86400
-
-
-def sample(letter):
-    return Sample(b"portrait " + letter * 900, (0.0,) * 14, "test/1", b"template " + letter * 503)
-
-
-def change(site, job):
-    with site.store() as store, store.change("test") as open_change:
-        return job(open_change)
-
-
-def person(site, name):
-    with site.store() as store:
-        return people.require(store, name)
-
-
-def every_file(site):
-    return {path: path.read_bytes() for path in site.folder.rglob("*") if path.is_file()}
-
-
-def holds(site, *needles):
-    return [needle for needle in needles if any(needle in content for content in every_file(site).values())]
-
-
-def wreck(site, how):
-    database = site.home.database
-    if how == "deleted":
-        database.unlink()
-    elif how == "overwritten":
-        database.write_bytes(b"rubbish " * 512 + database.read_bytes()[4096:])
-    elif how == "ledger lost":
-        ledger.beside(database).unlink()
-
-
-def spoil_table(site, table):
-    with site.store() as store:
-        page = store.value("SELECT rootpage FROM sqlite_master WHERE name = ?", table)
-    with site.home.database.open("r+b") as file:
-        file.seek((page - 1) * 4096)
-        file.write(b"\xff" * 4096)
-
-
-@pytest.fixture
-def office(site):
-    """Two people with a face, a card and a PIN each."""
-    site.ok("schedule", "set", "days", "daily 08:00-18:00")
-    site.ok("group", "set", "staff", "--schedule", "days")
-
-    def add(change):
-        for name, number, letter in ((ANA, "7301945", b"a"), (BEN, "8412056", b"b")):
-            added = people.add(change, people.Details(name, enroller=True))
-            credentials.add_card(change, added, number)
-            change.store.insert("pins", digest=letter * 32, person=added, duress=False)
-            faces.enrol(change, added, [sample(letter)], "form")
-
-    change(site, add)
-    return site
-
-
-@pytest.fixture
-def saved(office, tmp_path):
-    office.ok("backup", tmp_path / "door.backup")
-    return tmp_path / "door.backup"
 
 
 @pytest.fixture(params=["sound", "ledger lost", "deleted", "overwritten"])
 def restore(request, office, tmp_path):
-    """Restores over a home in each state from which every removal can be known."""
-
-    def restored():
-        wreck(office, request.param)
-        (outcome,) = office.rows("restore", tmp_path / "door.backup", "--yes")
-        assert outcome["removals_unknown_after"] is None
-        return outcome
-
-    return restored
+    return partial(restore_after, request.param, office, tmp_path / "door.backup")
 
 
 @pytest.mark.parametrize("new_card", ["missing", "empty", "initialised"])
@@ -195,17 +134,6 @@ def test_what_was_lifted_again_is_not_imposed(office, saved, restore):
     assert office.replay(card(1, 7301945)).granted == [ANA]
 
 
-def test_a_move_to_a_group_that_the_backup_lacks_does_not_become_any_hour(office, saved):
-    office.ok("group", "set", "cleaners", "--schedule", "days")
-    change(
-        office, lambda c: people.update(c, people.require(c.store, ANA), people.Details(ANA, ("cleaners",)))
-    )
-    trouble = office.run("restore", saved, "--yes").stderr
-    assert f"moved to: {ANA}" in trouble
-    assert "groups' hours" in trouble
-    assert person(office, ANA).details.suspended
-
-
 def test_stays_and_bookings_that_the_desk_closed_stay_closed(office, tmp_path, restore):
     now = time.time()
     change(office, lambda c: stays.add(c, "1", now - DAY, now + DAY, ["Early Guest"]))
@@ -220,7 +148,7 @@ def test_stays_and_bookings_that_the_desk_closed_stay_closed(office, tmp_path, r
     restore()
     with office.store() as store:
         assert stays.require(store, 1).state == "checked out"
-        assert [stays.get(store, seen.stay) for seen in bookings.with_reference(store, "ref")] == [None]
+        assert [stays.get(store, seen.stay) for seen in bookings.Closed(store).under("ref")] == [None]
 
 
 def test_a_hub_keeps_removed_doors_out_and_lists_of_doors_as_they_were_left(office, tmp_path, restore):
@@ -347,13 +275,28 @@ def test_another_installation_with_people_is_replaced_only_when_asked(saved, tmp
     assert other.names() == ["Somebody Else"]
 
 
-def test_the_lock_s_wiring_is_not_changed_unasked(office, saved):
-    office.ok("config", "set", "lock.active_high", "false")
-    office.ok("config", "set", "pins.driver", "lgpio")
-    assert "polarity" in office.refusal("restore", saved, "--yes")
-    assert office.rows("restore", saved, "--yes", "--config", "current")[0]["changed_settings"] == []
-    changed = office.rows("restore", saved, "--yes", "--config", "backup")[0]["changed_settings"]
-    assert changed == ["pins.driver", "lock.active_high"]
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("lock.active_high", "false"), ("exit_button.contact", "normally-closed"), ("fire.fitted", "true")],
+)
+def test_the_wiring_of_another_real_door_is_not_changed_unasked(office, tmp_path, key, value):
+    other = Site(tmp_path / "other")
+    other.ok("init", "--engine", "classic", "--timezone", office.config().clock.timezone)
+    for site in (office, other):
+        site.ok("config", "set", "pins.driver", "lgpio")
+    other.ok("config", "set", key, value)
+    office.ok("backup", file := tmp_path / "file")
+    assert "polarity" in other.refusal("restore", file, "--yes")
+    assert other.rows("restore", file, "--yes", "--config", "current")[0]["changed_settings"] == []
+    assert other.rows("restore", file, "--yes", "--config", "backup")[0]["changed_settings"] == [key]
+
+
+def test_the_ledger_of_another_installation_is_refused(saved, tmp_path):
+    foreign = tmp_path / "facelatch.ledger"
+    ledger.append(foreign, [ledger.line_of(ledger.Entry("another", 1, 0.0, 0.0))])
+    assert "another installation" in Site(tmp_path / "new").refusal(
+        "restore", saved, "--yes", "--ledger", foreign
+    )
 
 
 def test_a_refused_restore_changes_nothing(office, saved, tmp_path, monkeypatch):

@@ -56,7 +56,7 @@ def backup(session: Session, file: Path) -> None:
 @click.option(
     "--config",
     type=click.Choice(["backup", "current"]),
-    help="Whose config to use. The default is the backup's.",
+    help="Use all of that config. The default is the backup's, wherever that loosens nothing.",
 )
 @click.option("--replace", is_flag=True, help="Restore over another installation that has people.")
 @json_option
@@ -73,7 +73,7 @@ def restore(
 ) -> None:
     """Bring back a backup, here or on a new card. Stop the terminal first.
 
-    Whoever and whatever was removed since stays removed, and later log rows are kept.
+    What was removed or tightened since stays so, and later log rows are kept.
 
     Example: facelatch restore /mnt/usb/door.backup --yes
     """
@@ -84,19 +84,16 @@ def restore(
         raise Problem("this replaces the home's people and config; add --yes, or look first with --dry-run")
 
     def approve(outcome: restoring.Outcome) -> bool:
+        for line in telling.summary(outcome):
+            warn(line) if as_json else say(line)
+        for line in telling.warnings(outcome):
+            warn(line)
         if not (yes or dry_run):
-            for line in (*telling.summary(outcome), *telling.warnings(outcome)):
-                warn(line)
             click.confirm("Restore it?", abort=True, err=True)
         return not dry_run
 
     wishes = restoring.Wishes(session.actor, ledgers, config, replace)
     outcome = restoring.restore(session.home, session.clock, file, wishes, _passphrase, approve)
-    if yes or dry_run:
-        for line in () if as_json else telling.summary(outcome):
-            say(line)
-        for line in telling.warnings(outcome):
-            warn(line)
     if as_json:
         say_json({"restored": not dry_run, **telling.as_record(outcome)})
     else:

@@ -57,10 +57,12 @@ class _Follower:
         self.tally, self.digest = Tally(), lru_cache(4096)(bookings.digester(store))
         self._store, self._source = store, self.digest(source)
         self._listed: set[int | None] = set()
+        self._closed = bookings.Closed(store)
 
     def paired(self, same: list[Booking]) -> list[tuple[Booking, Seen | None]]:
         """Bookings that share a key, as the rooms of a group do, each with its best match among the known."""
-        known = bookings.with_reference(self._store, self.digest(same[0].key))
+        reference = self.digest(same[0].key)
+        known = bookings.with_reference(self._store, reference) + self._closed.under(reference)
         chosen = self._unchanged(same, known) if len(known) > 1 else {}
         left = [seen for seen in known if seen.id not in self._listed]
         pairs = [
@@ -110,7 +112,9 @@ class _Follower:
     def _add(self, change: Change, booking: Booking) -> str:
         if booking.cancelled or booking.leaves <= change.at:
             return "past or cancelled"
-        stay = stays.add(change, booking.room, booking.arrives, booking.leaves, booking.names)
+        if not (names := [name for name in booking.names if not self._was_removed(booking, name)]):
+            return "closed at the desk"
+        stay = stays.add(change, booking.room, booking.arrives, booking.leaves, names)
         party = {self.digest(guest.name): guest.id for guest in stay.guests}
         dates = (booking.room, booking.arrives, booking.leaves)
         seen = Seen(None, self.digest(booking.key), self._source, stay.number, *dates, party)
@@ -120,9 +124,10 @@ class _Follower:
     def _follow_party(self, change: Change, stay: Stay, seen: Seen, booking: Booking) -> dict[str, str]:
         """A name that was seen before is never added again, so a guest whom the desk removed stays removed."""
         booked, party = {self.digest(name): name for name in booking.names}, dict(seen.party)
-        for digest in (digest for digest in booked if digest not in party):
-            stay = stays.add_guest(change, stay, booked[digest])
-            party[digest] = stay.guests[-1].id
+        for digest, name in booked.items():
+            if digest not in party and not self._was_removed(booking, name):
+                stay = stays.add_guest(change, stay, name)
+                party[digest] = stay.guests[-1].id
         dropped = {party[digest]: digest for digest in party if digest not in booked}
         staying = [guest for guest in stay.guests if guest.id not in dropped]
         for guest in stay.guests:
@@ -133,6 +138,11 @@ class _Follower:
                 people.remove(change, people.require_id(self._store, guest.id))
                 del party[dropped[guest.id]]
         return party
+
+    def _was_removed(self, booking: Booking, name: str) -> bool:
+        """Before a restore, which lost the party that would tell."""
+        removals = self._closed.under(self.digest(booking.key), self.digest(name))
+        return any(booking.reference or _overlaps(booking, removal) for removal in removals)
 
     def _unchanged(self, same: list[Booking], known: list[Seen]) -> dict[int, Seen]:
         """Most of a large group, which then need not be compared with every other."""

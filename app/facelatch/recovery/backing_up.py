@@ -12,7 +12,7 @@ from facelatch.config import Config
 from facelatch.errors import Problem
 from facelatch.home import Home, sync
 from facelatch.recovery import archive, freshness, sealing
-from facelatch.store import ledger, revocations
+from facelatch.store import entries, ledger
 from facelatch.store.database import Store, new_id
 from facelatch.store.problems import Damaged, StoreProblem
 
@@ -44,9 +44,7 @@ def make(home: Home, store: Store, path: Path, key: sealing.SealingKey) -> archi
 
 def record(home: Home, store: Store, actor: str, manifest: archive.Manifest) -> None:
     """The line in the ledger tells a restore that this ledger has been kept ever since."""
-    ledger.append(
-        ledger.beside(home.database), [ledger.line_of(revocations.entry(store, backup=manifest.id))]
-    )
+    ledger.append(ledger.beside(home.database), [ledger.line_of(entries.entry(store, backup=manifest.id))])
     freshness.note(home, made_at=manifest.made_at)
     with store.change(actor) as change:
         change.audit("backup_made", reason=manifest.id[:8])

@@ -7,16 +7,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from facelatch import config_file
 from facelatch.clocks import Clock
-from facelatch.config import Config
 from facelatch.errors import Problem
 from facelatch.home import Home
-from facelatch.recovery import archive, backing_up, freshness, merging, swap
+from facelatch.recovery import archive, backing_up, configuring, freshness, merging, swap
+from facelatch.recovery.configuring import Configured
 from facelatch.recovery.merging import Merged, Replaced
 from facelatch.recovery.sealing import OpeningKey, Sealed
 from facelatch.store import carrying_over, ledger, people
@@ -33,7 +32,7 @@ MAX_LEDGER_BYTES = 64_000_000
 class Wishes:
     actor: str
     ledgers: tuple[Path, ...] = ()
-    config: Literal["backup", "current"] | None = None
+    config: configuring.Whose | None = None
     replace_other_door: bool = False
 
 
@@ -42,8 +41,7 @@ class Outcome:
     """`kept` is an encrypted copy of the database that was replaced, if that was damaged or another door's."""
 
     made_at: float
-    config: Config
-    changed_settings: list[str]
+    configured: Configured
     merged: Merged
     kept: Path | None
     was_damaged: bool
@@ -58,7 +56,7 @@ def restore(
     approve: Callable[[Outcome], bool],
 ) -> Outcome:
     """The home stays as it is unless `approve` agrees."""
-    sealed, other_ledgers = Sealed(file), [_lines_of(path) for path in wishes.ledgers]
+    sealed, other_ledgers = Sealed(file), {path: _lines_of(path) for path in wishes.ledgers}
     if home.run_dir.exists():
         # Nobody should type a passphrase only to hear this.
         with sole_use(home):
@@ -83,25 +81,27 @@ class _Draft:
     def __init__(self, home: Home, clock: Clock, folder: Path, wishes: Wishes) -> None:
         self._home, self._clock, self._folder, self._wishes = home, clock, folder, wishes
         self._new = archive.as_home(folder)
-        self._current: Config | None = None
-        with suppress(Problem):
-            self._current = config_file.load(home)
+        self._key_files = backing_up.key_files(home, configuring.readable_config(home))
 
     def prepare(
-        self, file: Path, manifest: archive.Manifest, key: OpeningKey, other_ledgers: list[list[bytes]]
+        self, file: Path, manifest: archive.Manifest, key: OpeningKey, other_ledgers: dict[Path, list[bytes]]
     ) -> Outcome:
         home, new = self._home, self._new
         home_ledger = ledger.lines(ledger.beside(home.database))
         with ExitStack() as stack:
             try:
-                backed_up = config_file.load(new)
+                config_file.load(new)
                 store = stack.enter_context(Store.open(new.database, self._clock, claimed=True))
                 store.check_integrity()
             except Problem as problem:
                 cause = str(problem).replace(f"{new.state_dir}/", "").replace(f"{new.config_dir}/", "")
                 raise Problem(f"{file} cannot be restored: {cause}") from None
-            config = self._choose_config(backed_up)
             installation, replaced = store.state("installation"), self._open_replaced(stack)
+            for path, lines in other_ledgers.items():
+                if not any(
+                    entry and entry.installation == installation for entry in map(ledger.entry_of, lines)
+                ):
+                    raise Problem(f"{path} is the ledger of another installation than {file}")
             damaged = home.database.exists() and not (replaced and replaced.sound)
             owner = _owner(replaced, home_ledger)
             other_door = owner != installation and self._holds_people(replaced, file)
@@ -111,7 +111,7 @@ class _Draft:
                 manifest,
                 self._wishes.actor,
                 None if other_door else replaced,
-                [home_ledger, *other_ledgers],
+                [home_ledger, *other_ledgers.values()],
             )
             store.compact()
         # The home's ledger is only ever added to.
@@ -122,20 +122,10 @@ class _Draft:
             noted_at = freshness.read(home).made_at or 0.0
         last_backup = freshness.LastBackup(max(manifest.made_at, noted_at))
         home.write(freshness.path_in(new), msgspec.json.encode(last_backup))
-        return Outcome(manifest.made_at, config, self._settings_changed_by(config), merged, kept, damaged)
-
-    def _choose_config(self, backed_up: Config) -> Config:
-        current, choice = self._current, self._wishes.config
-        if choice == "current":
-            current = config_file.load(self._home)
-            self._new.config.unlink()
-            return current
-        if current and current.real_pins and not choice and _lock_wiring(current) != _lock_wiring(backed_up):
-            raise Problem(
-                "the backup's lock has another pin, polarity or driver than this door's, and the wrong one can "
-                "hold the door open; add --config current or --config backup"
-            )
-        return backed_up
+        configured = configuring.configure(
+            home, new, self._wishes.config, same_door=owner == installation, from_ledger=merged.settings
+        )
+        return Outcome(manifest.made_at, configured, merged, kept, damaged)
 
     def _open_replaced(self, stack: ExitStack) -> Replaced | None:
         """A copy of it, since merely opening a damaged database can change it. None if nothing can be read."""
@@ -178,12 +168,7 @@ class _Draft:
         """A plain copy would hold names and faces that no later erasure could reach."""
         home, manifest = self._home, archive.Manifest(new_id(), self._clock.unix())
         name = f"replaced-{datetime.fromtimestamp(manifest.made_at, UTC):%Y-%m-%d}-{manifest.id[:8]}.backup"
-        files = (
-            home.config,
-            home.database,
-            Path(f"{home.database}-wal"),
-            *backing_up.key_files(home, self._current),
-        )
+        files = (home.config, home.database, Path(f"{home.database}-wal"), *self._key_files)
         with (self._new.state_dir / name).open("xb") as file:
             contents = {archive.name_for(home, path): path for path in files if path.is_file()}
             archive.pack(file, key.sealing, manifest, contents)
@@ -191,18 +176,10 @@ class _Draft:
 
     def _keep_newer_keys(self) -> None:
         """The door may have been paired, joined or given a new passphrase since."""
-        held = {path for path in backing_up.key_files(self._home, self._current) if path.stat().st_size}
+        held = {path for path in self._key_files if path.stat().st_size}
         for file, place in archive.unpacked_files(self._folder, self._home):
             if place in held and place != self._home.database:
                 file.unlink()
-
-    def _settings_changed_by(self, config: Config) -> list[str]:
-        current, value_of = self._current, config_file.value_of
-        return [
-            key
-            for key in config_file.settings()
-            if current and value_of(current, key) != value_of(config, key)
-        ]
 
 
 def _owner(replaced: Replaced | None, home_ledger: list[bytes]) -> str | None:
@@ -210,10 +187,6 @@ def _owner(replaced: Replaced | None, home_ledger: list[bytes]) -> str | None:
     if replaced and replaced.lineage:
         return replaced.lineage.installation
     return next((entry.installation for entry in map(ledger.entry_of, reversed(home_ledger)) if entry), None)
-
-
-def _lock_wiring(config: Config) -> tuple[object, ...]:
-    return config.pins.driver, config.lock.pin, config.lock.active_high
 
 
 def _lines_of(path: Path) -> list[bytes]:

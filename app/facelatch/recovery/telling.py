@@ -1,5 +1,6 @@
-"""What a restore did, and what it could not know, in words."""
+"""What a restore will do, and what it could not know, in words."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,11 +16,12 @@ _KINDS = {
     "consent": ("enrolled face", None),
     "invitation": ("invitation", None),
     "door": ("door", None),
+    "feed": ("feed", None),
 }
 
 
 def summary(outcome: Outcome) -> Iterator[str]:
-    merged, again = outcome.merged, outcome.merged.reapplied
+    merged, again, settings = outcome.merged, outcome.merged.reapplied, outcome.configured
     people = counted(merged.people, "person", "people")
     yield f"The backup of {_when(outcome)} gives {people}, with the config, the keys and the log."
     if removed := [
@@ -28,24 +30,24 @@ def summary(outcome: Outcome) -> Iterator[str]:
         yield f"Removed since, and still removed: {', '.join(removed)}."
     if again.narrowed:
         yield f"Suspended or restricted since, and still so: {counted(again.narrowed, 'person', 'people')}."
+    if again.marked:
+        yield f"Marked as look-alikes since, and still so: {counted(again.marked, 'person', 'people')}."
+    if again.rules_kept:
+        yield "Hours, modes or holidays were changed since, and stay so unless the backup's are stricter."
     if merged.later_rows:
         yield f"Kept from this home's log: {counted(merged.later_rows, 'more row')}."
-    if outcome.changed_settings:
-        yield f"Settings that change: {', '.join(outcome.changed_settings)}."
+    if settings.changed:
+        yield f"Settings that change: {', '.join(settings.changed)}."
+    if settings.kept:
+        yield f"Settings that stay as they were left, unless you add --config backup: {', '.join(settings.kept)}."
     if outcome.kept:
         whose = "damaged" if outcome.was_damaged else "other installation's"
         yield f"The {whose} database is kept, under this backup's passphrase, in {outcome.kept}."
 
 
 def warnings(outcome: Outcome) -> Iterator[str]:
+    yield from _what_may_be_looser(outcome)
     merged, again = outcome.merged, outcome.merged.reapplied
-    if not merged.complete:
-        yield (
-            f"This restore cannot know about every removal made after {_when(outcome)}: no unbroken ledger covers "
-            "that time. People, cards, PINs and faces removed since then may be back, and so may suspended or "
-            "shortened rights. Check `facelatch people list`, or restore with --ledger and the old card's "
-            "facelatch.ledger."
-        )
     if outcome.was_damaged:
         yield "Later log rows in the damaged parts of the old database could not be carried over."
     if merged.voided_invitations:
@@ -53,9 +55,7 @@ def warnings(outcome: Outcome) -> Iterator[str]:
     if merged.lost:
         yield f"Not in the backup, so add them again: {_listed(merged.lost)}."
     if again.set_aside:
-        yield f"Suspended, because the backup lacks the group that they were moved to: {_listed(again.set_aside)}."
-    if again.rules_differ:
-        yield "Schedules, groups' hours, modes or holidays were changed after the backup; check them."
+        yield f"Suspended, for lack of the limits of the group that they were moved to: {_listed(again.set_aside)}."
     if again.opening_ended:
         yield "The scheduled opening is off, because it was changed after the backup; see `facelatch opening`."
     if again.removed["fit"]:
@@ -66,13 +66,13 @@ def warnings(outcome: Outcome) -> Iterator[str]:
         yield "A door that was added after the backup must join again; see `facelatch fleet status`."
     if merged.lockdown:
         yield "The door is in lockdown; `facelatch lockdown off` lifts it."
-    if outcome.config.real_pins and outcome.changed_settings:
+    if outcome.configured.config.real_pins and outcome.configured.changed:
         yield "If a pin's setting changes, run `sudo deploy/install` again and reboot, so that the boot state follows."
 
 
 def as_record(outcome: Outcome) -> dict[str, Any]:
     merged = outcome.merged
-    made = local_text(outcome.made_at, outcome.config.zone)
+    made = local_text(outcome.made_at, outcome.configured.config.zone)
     return {
         "backup_made": made,
         "people": merged.people,
@@ -81,13 +81,43 @@ def as_record(outcome: Outcome) -> dict[str, Any]:
         "removals_unknown_after": None if merged.complete else made,
         "later_log_rows": merged.later_rows,
         "not_in_backup": merged.lost,
-        "changed_settings": outcome.changed_settings,
+        "changed_settings": outcome.configured.changed,
+        "kept_settings": outcome.configured.kept,
+        "loosened_settings": list(outcome.configured.loosened),
         "kept": outcome.kept and str(outcome.kept),
     }
 
 
+def _what_may_be_looser(outcome: Outcome) -> Iterator[str]:
+    merged, settings = outcome.merged, outcome.configured
+    for key, values in settings.loosened.items():
+        yield "Loosened: {}, from {} to {}.".format(key, *map(json.dumps, values))
+    if not merged.complete:
+        yield (
+            f"This restore cannot know about every removal made after {_when(outcome)}: no unbroken ledger covers "
+            "that time. People, cards, PINs and faces removed since then may be back. Suspensions, dates, look-alike "
+            "marks, hours, modes, a lockdown and settings may be as lax as they were then. Check `facelatch people "
+            "list`, or restore with --ledger and the old card's facelatch.ledger."
+        )
+        return
+    if merged.vague:
+        yield (
+            f"An earlier release kept the ledger, and left look-alike marks out: any made after {_when(outcome)} "
+            "may be gone, so check `facelatch people lookalikes`."
+        )
+    if merged.vague and merged.reapplied.rules_differed:
+        yield "Schedules, groups' hours, modes or holidays were changed too, and it does not say how; check them."
+    if not settings.later_ones_known:
+        yield (
+            "The old config cannot be read, so the settings are the backup's, with any limit that `config set` has "
+            "tightened since. Check the others, such as wiring and passwords, with `facelatch config show`."
+        )
+    if merged.left_fleet:
+        yield "The backup is from before this home joined or began its fleet: no hub's removals will reach it."
+
+
 def _when(outcome: Outcome) -> str:
-    return to_the_minute(local_text(outcome.made_at, outcome.config.zone))
+    return to_the_minute(local_text(outcome.made_at, outcome.configured.config.zone))
 
 
 def _listed(names: list[str]) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from facelatch.store.database import Store
+from facelatch.store.digests import Digests
+from facelatch.store.entries import CLOSED
 from facelatch.text import search_key
 
 
@@ -22,6 +24,19 @@ class Seen(Struct, frozen=True):
     arrives: float
     leaves: float
     party: dict[str, str]
+
+
+class Closed:
+    """Bookings and single guests that the desk had closed, and of which a restored backup knew nothing."""
+
+    def __init__(self, store: Store) -> None:
+        self._digests = Digests(store)
+        self._by_reference: dict[str, list[Seen]] = {}
+        for seen in _where(store, "source = ?", CLOSED):
+            self._by_reference.setdefault(seen.reference, []).append(seen)
+
+    def under(self, reference: str, *guest: str) -> list[Seen]:
+        return self._by_reference.get(self._digests.of(reference, *guest), []) if self._by_reference else []
 
 
 def digester(store: Store) -> Callable[[str], str]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, fields
 
 import msgspec
 
-from facelatch.store import door_memory, history, ledger, people, revocations
+from facelatch.door.schedule import Schedule
+from facelatch.errors import Problem
+from facelatch.store import door_memory, entries, history, ledger, people, rules
 from facelatch.store.database import Change, Store
-from facelatch.store.problems import StoreProblem
 
 # More revisions and log rows than a lost database can have had.
 LEAP = 10**9
 # Damage also shows as text that is not UTF-8, and as values of the wrong type.
-UNREADABLE = (StoreProblem, ValueError, TypeError)
+UNREADABLE = (Problem, ValueError, TypeError)
 _EVENT_COLUMNS = "id, at, event, person, reason, actor, door, door_row"
 _Event = tuple[int, float, str, str | None, str | None, str | None, str | None, int | None]
 
@@ -37,13 +38,14 @@ class Lineage:
 
 def check_readable(store: Store) -> None:
     """SQLite's own check does not look at values. These are the ones that a restore goes by."""
-    for kind in revocations.REVOCABLE:
-        revocations.held(store, kind)
     people.names(store)
     door_memory.failures(store)
     history.rights_after(store, 0)
     list(history.rules_after(store, 0))
-    ledger.line_of(revocations.entry(store, orders=revocations.orders_of(store, revocations.Digests(store))))
+    rules.read_site(store)
+    for hours in rules.schedules(store).values():
+        Schedule.parse(hours)
+    ledger.line_of(entries.difference(store, store))
 
 
 def last_event(store: Store) -> int:
@@ -95,8 +97,8 @@ def copy_history(change: Change, replaced: Store) -> None:
         if versions != restored.get(person):
             rights = msgspec.json.encode(versions[-1][1]).decode()
             store.insert("former_rights", person=person, replaced_at=change.at, rights=rights)
-    for _, rules in history.rules_after(replaced, history.FOR_EVER):
-        store.insert("former_rules", replaced_at=change.at, rules=msgspec.json.encode(rules).decode())
+    for _, held in history.rules_after(replaced, history.FOR_EVER):
+        store.insert("former_rules", replaced_at=change.at, rules=msgspec.json.encode(held).decode())
 
 
 def tombstones(replaced: Store) -> Iterator[tuple[str, float]]:

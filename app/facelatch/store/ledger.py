@@ -8,14 +8,18 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
+from facelatch.door.rights import Mode
 from facelatch.home import sync
 
+# Lines of the first format say nothing of look-alikes, of settings, or of how rules changed.
+FORMAT = 2
 # A line with a number that the database or a calendar cannot hold counts as damaged.
 Unix = Annotated[float, Meta(ge=-1e10, le=2.5e11)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -30,6 +34,9 @@ class Rights(Struct, frozen=True, omit_defaults=True):
     enroller: bool = False
     groups: tuple[str, ...] = ()
     limited: bool = False
+    lookalikes: tuple[str, ...] = ()
+    # True takes nothing away, which is right for a line that does not say.
+    extra_time: bool = True
 
 
 class Orders(Struct, frozen=True):
@@ -40,8 +47,20 @@ class Orders(Struct, frozen=True):
     rules: str
 
 
+class Rules(Struct, frozen=True, omit_defaults=True):
+    """What each rule that changed has become, or None. Groups and schedules go by the digests of their names.
+
+    That is a schedule's hours, a group's schedule, and the mode for a group and a schedule.
+    """
+
+    schedules: dict[str, str | None] = {}
+    groups: dict[str, str | None] = {}
+    modes: list[tuple[str | None, str | None, Mode | None]] = []
+    holidays: dict[date, bool] = {}
+
+
 class Booking(Struct, frozen=True, array_like=True):
-    """One that the desk closed, so that its feed must not bring the guests back. The first two are digests."""
+    """A booking, or one guest of it, that the desk closed and no feed may bring back. `reference` is a digest."""
 
     reference: str
     source: str
@@ -53,12 +72,14 @@ class Booking(Struct, frozen=True, array_like=True):
 class Reach(Struct, frozen=True, omit_defaults=True):
     """On a hub: the new list of doors of a person or of a group's digest, and a door's new standing.
 
-    That is whether it is private, whether it enrols, and the public key that used up its token.
+    That is whether it is private, whether it enrols, and the public key that used up its token, and apart from
+    those the zones that it enters and leaves.
     """
 
     people: dict[str, list[str] | None] = {}
     groups: dict[str, list[str] | None] = {}
     doors: dict[str, tuple[Count, Count, bytes | None]] = {}
+    zones: dict[str, tuple[str | None, str | None]] = {}
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -68,9 +89,12 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     revision: Count
     at: Unix
     trusted_until: Unix
+    format: Count = 1
     removed: dict[str, list[str]] = {}
     rights: dict[str, Rights] = {}
     orders: Orders | None = None
+    rules: Rules | None = None
+    settings: dict[str, str] = {}
     bookings: tuple[Booking, ...] = ()
     reach: Reach | None = None
     backup: str | None = None

@@ -1,81 +1,68 @@
 """Taking away again, in a restored database, what was taken away after its backup."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-import msgspec
+from msgspec.structs import asdict
 
-from facelatch.store import credentials, door_memory, faces, fits, people, revocations, rules
+from facelatch.store import (
+    credentials,
+    door_memory,
+    entries,
+    faces,
+    feeds,
+    fits,
+    people,
+    rules,
+    stricter_rules,
+)
 from facelatch.store.database import Change, Store
+from facelatch.store.digests import Digests
 from facelatch.store.fleet import access, doors
-from facelatch.store.ledger import Booking, Entry, Orders, Reach, Rights
-from facelatch.store.people import Details, Person
+from facelatch.store.ledger import Booking, Entry, Orders, Reach
+from facelatch.store.stricter_rights import Narrower
+from facelatch.store.stricter_rules import Names
 
 # A stay number that is never given out.
 NO_STAY = 0
 
+_Dated = Sequence[tuple[Change, Entry]]
+
 
 @dataclass
 class Reapplied:
-    """`removed` counts rows by kind. `set_aside` names people whose later groups the backup does not have."""
+    """`removed` counts rows by kind. `set_aside` are people moved to a group whose limits nothing records."""
 
     removed: Counter[str] = field(default_factory=Counter)
     narrowed: int = 0
+    marked: int = 0
     set_aside: list[str] = field(default_factory=list)
     opening_ended: bool = False
-    rules_differ: bool = False
+    rules_differed: bool = False
+    rules_kept: bool = False
 
 
-def difference(restored: Store, live: Store) -> Entry:
-    """What `live`, a later state of the same database, has taken away."""
-    digests = revocations.Digests(live)
-    before, now = revocations.rights_of(restored, digests), revocations.rights_of(live, digests)
-    removed = {}
-    for kind in revocations.REVOCABLE:
-        still_held = revocations.held(live, kind)
-        if gone := [name for name in revocations.held(restored, kind) if name not in still_held]:
-            removed[kind] = gone
-    return revocations.entry(
-        live,
-        removed=removed,
-        rights={person: rights for person, rights in now.items() if rights != before.get(person, rights)},
-        orders=revocations.orders_of(live, digests),
-        bookings=revocations.closed_bookings(live),
-    )
+def reapply(change: Change, later: Iterable[Entry], successor: Store | None = None) -> Reapplied:
+    """Each is applied as of its own time, so that the history of rights comes out true.
 
-
-def reapply(change: Change, entries: Iterable[Entry]) -> Reapplied:
-    """Each is applied as of its own time, so that the history of rights comes out true."""
+    `successor` is a later state of the database, if there is one. It knows the names of newer groups.
+    """
     store, done = change.store, Reapplied()
     ordered = [
         (replace(change, at=min(entry.at, change.at)), entry)
-        for entry in sorted(entries, key=lambda entry: entry.revision)
+        for entry in sorted(later, key=lambda entry: entry.revision)
     ]
+    name = Names(store, successor)
+    _follow_rules(ordered, name, done)
     for then, entry in ordered:
         if entry.reach:
-            _follow_reach(then, entry.reach)
-    # Only the last word counts here: a suspension may have been lifted since.
-    last_rights = {person: (then, left) for then, entry in ordered for person, left in entry.rights.items()}
-    for person, (then, left) in last_rights.items():
-        if held := people.get(store, person):
-            _narrow(then, held, left, done)
-    for then, orders in [(then, entry.orders) for then, entry in ordered if entry.orders][-1:]:
-        _follow_orders(then, orders, done)
-    for then, entry in ordered:
-        remove_people(then, entry.removed.get("person", ()), done)
-        for booking in entry.bookings:
-            _close(store, booking)
-    # After the people, so that what went with them is not counted.
-    rows_of = cache(lambda kind: revocations.held(store, kind))
-    for kind, remove in _REMOVERS.items():
-        for then, entry in ordered:
-            for name in entry.removed.get(kind, ()):
-                if row := rows_of(kind).pop(name, None):
-                    remove(then, *row)
-                    done.removed[kind] += 1
+            _follow_reach(then, entry.reach, name)
+    _follow_rights(store, ordered, name, done)
+    _follow_removals(store, ordered, done)
+    _close(store, [booking for _, entry in ordered for booking in entry.bookings])
     if ordered:
         store.set_state("trusted_until", max(door_memory.trusted_until(store), ordered[-1][1].trusted_until))
     return done
@@ -92,76 +79,79 @@ def remove_people(change: Change, removed: Iterable[str], done: Reapplied) -> No
         )
 
 
-def _narrow(change: Change, person: Person, left: Rights, done: Reapplied) -> None:
-    had = person.details
-    start = max(filter(None, (had.valid_from, left.valid_from)), default=None)
-    end = min(filter(None, (had.valid_until, left.valid_until)), default=None)
-    if start and end and end <= start:
-        # The dates were moved altogether, and the later ones are all that anybody still means.
-        start, end = left.valid_from, left.valid_until
-    groups = _groups_left(change.store, had, left)
-    if groups is None:
-        done.set_aside.append(person.id)
-    narrowed = msgspec.structs.replace(
-        had,
-        valid_from=start,
-        valid_until=end,
-        suspended=had.suspended or left.suspended or groups is None,
-        enroller=had.enroller and left.enroller,
-        groups=had.groups if groups is None else groups,
-    )
-    done.narrowed += people.update(change, person, narrowed)
-    if person.guest and left.suspended and left.valid_until and left.valid_until <= change.at:
-        own_stay = "SELECT stay FROM guests WHERE person = ?"
-        change.store.rows(f"UPDATE stays SET state = 'checked out' WHERE number = ({own_stay})", person.id)
+def _follow_rules(ordered: _Dated, name: Names, done: Reapplied) -> None:
+    """A line with rules has orders too, and only the last orders count."""
+    for change, left in [(then, entry.orders) for then, entry in ordered if entry.orders][-1:]:
+        done.rules_differed = left.rules != _orders(change.store).rules
+        done.rules_kept = stricter_rules.keep(
+            change, [entry.rules for _, entry in ordered if entry.rules], name
+        )
+        restored = _orders(change.store)
+        if left.lockdown and not restored.lockdown:
+            rules.set_lockdown(change, True)
+        if left.opening != restored.opening and rules.opening_order(change.store):
+            rules.set_opening(change, None)
+            done.opening_ended = True
 
 
-def _groups_left(store: Store, had: Details, left: Rights) -> tuple[str, ...] | None:
-    """None if no group of the backup's fits. Having no group would not do: that means any hour."""
-    digests = revocations.Digests(store)
-    if common := tuple(name for name in had.groups if digests.of(name) in left.groups):
-        return common
-    if not left.limited:
-        return had.groups
-    limiting = store.rows(f"SELECT name FROM groups WHERE {revocations.LIMITING_GROUP}")
-    return tuple(name for (name,) in limiting if digests.of(name) in left.groups) or None
+def _orders(store: Store) -> Orders:
+    return entries.orders_of(store, Digests(store))
 
 
-def _follow_orders(change: Change, later: Orders, done: Reapplied) -> None:
+def _follow_reach(change: Change, reach: Reach, name: Names) -> None:
+    """On a hub, these are set just as they were left."""
     store = change.store
-    restored = revocations.orders_of(store, revocations.Digests(store))
-    if later.lockdown and not restored.lockdown:
-        rules.set_lockdown(change, True)
-    if later.opening != restored.opening and rules.opening_order(store):
-        rules.set_opening(change, None)
-        done.opening_ended = True
-    done.rules_differ = later.rules != restored.rules
-
-
-def _follow_reach(change: Change, reach: Reach) -> None:
-    """Lists of doors are set as they were left, as a hub that still has its database does."""
-    store, digests = change.store, revocations.Digests(change.store)
     for person, listed in reach.people.items():
         if people.name_of(store, person):
             access.set_own_doors(change, person, None if listed is None else tuple(listed))
-    for group, _, _ in rules.groups(store) if reach.groups else ():
-        if digests.of(group) in reach.groups:
-            listed = reach.groups[digests.of(group)]
-            access.set_group_doors(change, group, (doors.ALL,) if listed is None else tuple(listed))
+    for group, listed in reach.groups.items():
+        if listed is not None or rules.has_group(store, name(group)):
+            stricter_rules.ensure_groups(change, [name(group)])
+            access.set_group_doors(change, name(group), (doors.ALL,) if listed is None else tuple(listed))
     for door, standing in reach.doors.items():
         store.rows(
             "UPDATE fleet_doors SET private = ?, enrols = ?, public_key = ? WHERE id = ?", *standing, door
         )
+    for door, zones in reach.zones.items():
+        store.rows("UPDATE fleet_doors SET enters = ?, leaves = ? WHERE id = ?", *zones, door)
 
 
-def _close(store: Store, booking: Booking) -> None:
+def _follow_rights(store: Store, ordered: _Dated, name: Names, done: Reapplied) -> None:
+    """Only the last word counts: a suspension may have been lifted since."""
+    narrower = Narrower(store, name)
+    last_rights = {person: (then, left) for then, entry in ordered for person, left in entry.rights.items()}
+    for person, (then, left) in last_rights.items():
+        if held := people.get(store, person):
+            narrower.narrow(then, held, left)
+    done.narrowed, done.marked, done.set_aside = narrower.narrowed, narrower.marked, narrower.set_aside
+
+
+def _follow_removals(store: Store, ordered: _Dated, done: Reapplied) -> None:
+    for then, entry in ordered:
+        remove_people(then, entry.removed.get("person", ()), done)
+    # After the people, so that what went with them is not counted.
+    rows_of = cache(lambda kind: entries.held(store, kind))
+    for kind, remove in _REMOVERS.items():
+        for then, entry in ordered:
+            for name in entry.removed.get(kind, ()):
+                if row := rows_of(kind).pop(name, None):
+                    remove(then, *row)
+                    done.removed[kind] += 1
+
+
+def _close(store: Store, closed: Sequence[Booking]) -> None:
     """One that the backup has is closed already, by what became of its guests."""
-    same = "SELECT 1 FROM bookings WHERE reference = ?1 AND room = ?3 AND leaves > ?4 AND arrives < ?5"
-    store.rows(
-        f"""INSERT INTO bookings (reference, source, room, arrives, leaves, stay, party)
-        SELECT ?1, ?2, ?3, ?4, ?5, {NO_STAY}, '{{}}' WHERE NOT EXISTS ({same})""",
-        *msgspec.structs.astuple(booking),
-    )
+    digests, known = Digests(store), defaultdict(list)
+    select = "SELECT reference, room, arrives, leaves FROM bookings"
+    for reference, room, *dates in store.rows(select) if closed else ():
+        # Lines of the first format have the reference itself.
+        for named in (reference, digests.of(reference)):
+            known[named, room].append(dates)
+    for booking in closed:
+        same = known[booking.reference, booking.room]
+        if not any(arrives < booking.leaves and booking.arrives < leaves for arrives, leaves in same):
+            same.append([booking.arrives, booking.leaves])
+            store.insert("bookings", stay=NO_STAY, party="{}", **asdict(booking))
 
 
 def _remove_card(change: Change, number: str, _: Any) -> None:
@@ -201,7 +191,11 @@ def _remove_fit(change: Change, fit: str, _: Any) -> None:
         fits.drop(change, recipe)
 
 
-_REMOVERS: dict[str, Any] = {
+def _remove_feed(change: Change, address: str, _: Any) -> None:
+    feeds.remove(change, change.store.value("SELECT name FROM feeds WHERE address = ?", address))
+
+
+_REMOVERS: dict[str, Callable[[Change, Any, Any], None]] = {
     "card": _remove_card,
     "pin": _remove_pin,
     "consent": _remove_enrolment,
@@ -209,4 +203,5 @@ _REMOVERS: dict[str, Any] = {
     "invitation": _remove_invitation,
     "door": _remove_door,
     "fit": _remove_fit,
+    "feed": _remove_feed,
 }
