@@ -44,9 +44,10 @@ def review_members(store: Store) -> None:
     """Compare every fit with the members that it has not met."""
     reviewer = None
     for fit_id, person in fits.unreviewed(store):
+        read_at = store.revision
         likenesses, stored = fits.to_compare(store, fit_id, person)
         if likenesses and stored:
             reviewer = reviewer or Reviewer()
             portraits = [Portrait(jpeg, tuple(geometry)) for jpeg, geometry in stored]
             inside = reviewer.is_among(arrays.unpack(likenesses)["likenesses"], portraits)
-            fits.record_review(store, fit_id, person, inside)
+            fits.record_review(store, fit_id, person, inside, read_at)

@@ -1,7 +1,7 @@
 """Bringing templates and the classifier up to date. The door runs this in a short-lived process."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -22,7 +22,7 @@ ACTOR = "training"
 
 def train(store: Store, engine: Engine, on_progress: Callable[[int], None] = lambda done: None) -> None:
     maker = engine.recipe.template_maker
-    while missing := templates.without_template(store, maker, PORTRAITS_PER_CHANGE):
+    for missing in _without_templates(store, maker):
         made = {
             sample: arrays.vector_bytes(Portrait(jpeg, geometry).template(engine))
             for sample, jpeg, geometry in missing
@@ -31,6 +31,15 @@ def train(store: Store, engine: Engine, on_progress: Callable[[int], None] = lam
             templates.add_templates(change, maker, made)
         on_progress(len(made))
     fit_classifier(store, engine.recipe)
+
+
+def _without_templates(store: Store, maker: str) -> Iterator[list[tuple[str, bytes, tuple[float, ...]]]]:
+    """Each batch goes on from the last. At the end it looks from the start, for whoever enrolled meanwhile."""
+    after = ""
+    while (missing := templates.without_template(store, maker, PORTRAITS_PER_CHANGE, after)) or after:
+        after = missing[-1][0] if missing else ""
+        if missing:
+            yield missing
 
 
 def trained_roster(store: Store, engine: Engine) -> recognition.Roster:
@@ -49,6 +58,8 @@ def fit_classifier(store: Store, recipe: Recipe) -> None:
     fit_review.review_members(store)
     while recipe.nominate and not templates.classifier(store, recipe.template_maker, recipe.nominate.name):
         with store.reading():
+            if not recognition.uses_classifier(recipe, templates.count_faces(store)):
+                return
             read_at = store.revision
             anchors = {
                 person: rows
