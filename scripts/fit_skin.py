@@ -7,13 +7,14 @@ from pathlib import Path
 
 import click
 import numpy as np
+from inputs import FOLDER
 
 from facelatch_models.detect.skin import chroma
 from facelatch_models.fitted import save_fitted
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 def main(data: Path) -> None:
     rows = np.loadtxt(data / "skin" / "Skin_NonSkin.txt", np.uint8)
     colours = chroma(rows[None, rows[:, 3] == 1, :3])[0]

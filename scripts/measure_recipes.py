@@ -18,11 +18,12 @@ import numpy as np
 from accuracy_sets import REPORTING_HALF, FaceSets
 from inputs import FOLDER, engine_from
 
-from facelatch.lab.calibrating import People, Reader, calibrated
+from facelatch.lab.calibrating import calibrated
+from facelatch.lab.folders import People
 from facelatch.lab.impostors import impostors_among
 from facelatch.lab.judge import judge_for
 from facelatch.lab.open_set import Trials, largest_size, run_trials
-from facelatch.lab.subjects import Subject, look_with
+from facelatch.lab.subjects import Reader, Subject, look_with
 from facelatch_enroll.folders import people_folders
 from facelatch_enroll.photos import read_photo
 from facelatch_models import fitted

@@ -35,7 +35,6 @@ class Match:
     score: float
     chance: float
     clear: bool
-    runner_up: str | None = None
 
     def admits(self, stranger_rate: float) -> bool:
         return self.clear and self.chance <= stranger_rate
@@ -143,7 +142,7 @@ class Gallery:
         if clear and self._nominator:
             nominator, people = self._nominator
             clear = people[nominator.predict(np.average(templates, 0, weights)[None])[0]] == person
-        return Match(person, score, chance, clear, self.people[second])
+        return Match(person, score, chance, clear)
 
     def _mean_query(self, templates: Floats, weights: Floats | None) -> Floats:
         query = np.average([self.verifier.query(template) for template in templates], 0, weights)

@@ -6,7 +6,7 @@ from facelatch_models.papers import deepid, gabor_kmeans, hog_elm, igfc, pmlpq, 
 from facelatch_models.recipe import Recipe
 from facelatch_models.stages import Stage
 
-__all__ = ["PAPERS", "RECIPES", "Recipe", "engine_names"]
+__all__ = ["PAPERS", "PAPER_OF", "RECIPES", "Recipe", "engine_names"]
 
 PAPERS: dict[str, tuple[Recipe, ...]] = {
     "igfc": igfc.RECIPES,
@@ -16,6 +16,7 @@ PAPERS: dict[str, tuple[Recipe, ...]] = {
     "subspaces": subspaces.RECIPES,
     "deepid": deepid.RECIPES,
 }
+PAPER_OF = {recipe.name: paper for paper, recipes in PAPERS.items() for recipe in recipes}
 
 RECIPES = {
     recipe.name: recipe

@@ -11,8 +11,10 @@ from click.testing import CliRunner
 
 from facelatch.cli import root
 from facelatch.lab import crops as crops_module
+from facelatch.lab import folders, memory
 from facelatch.lab.closed_set import accuracies, evaluate
 from facelatch.lab.crops import load_crops
+from facelatch.lab.data import Data
 from facelatch.lab.papers import hog_elm, subspaces
 from facelatch.lab.reproduce import EXPERIMENTS, experiment_named
 from facelatch.lab.results import Row, Table
@@ -65,6 +67,42 @@ def test_nothing_is_learnt_from_the_test_photos(orl):
     assert evaluate(pipeline("null-lda"), few, 5).percent < 10
 
 
+def test_no_experiment_is_given_a_photo_twice(data):
+    (yale,) = Data(data).sets("yale", most_people=15)
+    assert len({image.tobytes() for image in yale.images}) == len(yale.images) == 165 - 9
+
+
+def test_evaluate_says_how_many_test_photos_it_has_trained_on(orl_part):
+    folder = orl_part(3, 3)
+    assert lab("evaluate", folder, "--recipe", "pca", "--train", 2).stderr == ""
+    (folder / "s2" / "4.pgm").symlink_to(folder / "s2" / "1.pgm")
+    assert "1 test photo is a copy" in lab("evaluate", folder, "--recipe", "pca", "--train", 2).stderr
+
+
+def test_an_experiment_reads_only_the_people_who_take_part(orl_part):
+    folder, warnings = orl_part(3, 2), []
+    (folder / "s3" / "notes.txt").write_text("not a photo")
+    (crops,) = Data(folder, warnings.append).sets(most_people=2)
+    assert (set(crops.people), warnings) == (
+        {"s1", "s2"},
+        [f"only the first 2 people of {folder.name} take part"],
+    )
+
+
+@pytest.mark.parametrize(("free_kb", "refused"), [(50, True), (2000, True), (20_000, False)])
+def test_what_would_not_fit_in_memory_is_refused(orl_part, tmp_path, monkeypatch, free_kb, refused):
+    monkeypatch.setattr(memory, "MEMINFO", tmp_path / "meminfo")
+    memory.MEMINFO.write_text(f"MemFree:  1 kB\nMemAvailable:   {free_kb} kB\n")
+    result = lab("evaluate", orl_part(3, 3), "--recipe", "pca", "--train", 2)
+    assert (result.exit_code, "MB are free" in result.stderr) == (refused, refused)
+
+
+@pytest.mark.parametrize("most", [2, 8])
+def test_too_many_files_are_refused(orl_part, monkeypatch, most):
+    monkeypatch.setattr(folders, "MAX_FILES", most)
+    assert f"over {most} files" in lab("evaluate", orl_part(3, 3), "--recipe", "pca").stderr
+
+
 def test_random_splits_differ_and_leave_everybody_on_both_sides(orl):
     uneven = orl.where(orl.places < np.repeat(np.arange(40) % 9 + 2, 10))
     first, second = uneven.random_splits(0.8, 2)
@@ -115,7 +153,7 @@ def test_each_recipe_takes_an_untidy_folder_and_draws_its_stages(name, untidy, d
     ("people", "photos", "words", "reason"),
     [
         (1, 3, ["--recipe", "pca"], "two or more people"),
-        (0, 0, ["--recipe", "pca"], "found 0"),
+        (0, 0, ["--recipe", "pca"], "has no folders"),
         (3, 3, ["--recipe", "pca", "--train", 3], "no photo is left to test on"),
         (3, 3, ["--recipe", "lda", "--train", 1], "two or more different photos of a person"),
         (3, 3, ["--recipe", "igfc-smv"], "try igfc-svm"),
@@ -167,6 +205,7 @@ def test_show_draws_a_file_and_refuses_what_it_cannot_show(data, tmp_path):
     for words, reason in [
         ([blank], "finds no face"),
         ([blank, "--out", blank], "is the photo itself"),
+        (["figures/pca.png"], "is the photo itself"),
         ([photo, "--out", "a.doc"], "must end in"),
         (["missing.jpg"], "missing.jpg: No such file"),
     ]:

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from facelatch import recognition
+from facelatch import recognition, training
 from facelatch.errors import Problem
 from facelatch.lab import calibrating
 from facelatch.lab.fitting import people_to_fit_on
 from facelatch.lab.impostors import Impostors, fit_cosine_table
+from facelatch.lab.subjects import Reader
 from facelatch.store import fits, people
 from facelatch_enroll.folders import people_folders
 from facelatch_models.detect.skin_viola_jones import SkinViolaJones
@@ -111,7 +112,7 @@ def test_a_new_home_cannot_start_on_a_recipe_that_is_not_calibrated(tmp_path):
 
 def test_the_fit_and_the_table_are_made_on_different_people_and_members_are_kept_out_of_the_fit(staff):
     members = fitted_on(staff)[:5]
-    made = calibrating.calibrated(RECIPES["dct"], {}, people_folders(staff), calibrating.Reader(1), members)
+    made = calibrating.calibrated(RECIPES["dct"], {}, people_folders(staff), Reader(1), members)
     in_table = {subject.name for subject in made.subjects}
     assert (len(made.fit.names), len(in_table)) == (13, 27)
     assert in_table.isdisjoint(made.fit.names) and in_table.issuperset(members)
@@ -189,6 +190,33 @@ def test_removing_somebody_who_may_be_in_the_fit_erases_it(door, staff, data, kn
     assert not any(map(door.holds, scraps)) and makers(door) <= {"classic/1"}
     assert "pca is not calibrated" in door.refusal("identify", data / "visits/people/n01/1.jpg")
     door.ok("engine", "use", "classic")
+
+
+def test_templates_made_for_a_fit_that_is_then_refused_are_not_kept(door, staff, monkeypatch):
+    door.ok("people", "add", "Guest")
+    before, train = makers(door), training.train
+
+    def train_while_somebody_is_removed(store, engine):
+        train(store, engine)
+        with store.change("test") as change:
+            people.remove(change, people.require(store, "Guest"))
+
+    monkeypatch.setattr(training, "train", train_while_somebody_is_removed)
+    assert "removed meanwhile" in door.run("calibrate", staff, *CONSENT).stderr
+    assert makers(door) == before
+
+
+def test_open_set_leaves_out_the_people_of_the_fit(door, staff, orl_part):
+    others = {f"s{number}" for number in range(1, 9)} - set(fitted_on(staff))
+    (row,) = door.rows("lab", "open-set", orl_part(8, 2), "--enrolled", 1, "--roster", 1)
+    assert row["members_admitted"]["of"] == len(others) < 8
+
+
+def test_a_papers_recipe_is_refused_for_a_large_roster(door, staff, monkeypatch):
+    door.ok("engine", "use", "classic")
+    monkeypatch.setattr(recognition, "MOST_FACES_FOR_A_PAPER", 0)
+    for words in (["engine", "use", "pca"], ["calibrate", staff, "--recipe", "lpq"]):
+        assert "0 faces at most, and 1 are enrolled" in door.refusal(*words)
 
 
 def test_vision_that_is_running_stops_once_its_fit_is_erased(door, staff):

@@ -31,7 +31,7 @@ class AlwaysFirst:
 def test_a_member_is_admitted_and_a_stranger_is_not():
     gallery = gallery_of({"ana": ANA, "ben": BEN})
     match = gallery.match(BEN[None])
-    assert (match.person, match.runner_up, match.admits(RATE)) == ("ben", "ana", True)
+    assert (match.person, match.admits(RATE)) == ("ben", True)
     assert not gallery.match(STRANGER[None]).admits(RATE)
 
 
@@ -71,7 +71,7 @@ def test_a_broken_template_removes_its_owner_and_spares_the_rest():
 def test_a_face_near_two_people_is_ambiguous_whatever_the_roster_order(order):
     faces = {"ana": ANA, "twin": unit(ANA + 0.2 * BEN), "cy": CY}
     match = gallery_of({person: faces[person] for person in order}).match(ANA[None])
-    assert (match.person, match.runner_up) == ("ana", "twin")
+    assert match.person == "ana"
     assert match.chance < RATE and not match.admits(RATE)
 
 

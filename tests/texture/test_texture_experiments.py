@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from facelatch.errors import Problem
-from facelatch.lab.conditions import conditions_of, without_copies
+from facelatch.lab.conditions import conditions_of
 from facelatch.lab.crops import Crops, load_crops
 from facelatch.lab.damage import coarsened, occluded, scarred
 from facelatch.lab.data import Data
-from facelatch.lab.papers import gabor_kmeans, pmlpq
+from facelatch.lab.papers import gabor_kmeans, pmlpq, pmlpq_trials
 from facelatch.lab.results import Table
 from facelatch_models.pipeline import pipeline
 from facelatch_models.project.kmeans import KMeansQuantiser
@@ -71,14 +71,10 @@ def test_a_condition_is_read_from_the_file_and_not_from_the_person():
     ]
 
 
-def test_yales_nine_copies_are_dropped(data):
-    assert len(without_copies(load_crops(data / "yale")).files) == 165 - 9
-
-
 @pytest.mark.parametrize(("people", "photos", "half"), [(40, 10, 5), (10, 64, 10)])
 def test_groups_have_the_papers_sizes_and_never_test_on_a_training_photo(people, photos, half):
     crops = blank_crops(np.repeat(np.arange(people), photos).astype(str))
-    groups = pmlpq.draw_groups(crops)
+    groups = pmlpq_trials.draw_groups(crops)
     assert len({group.train.tobytes() for group in groups}) == 5
     for group in groups:
         assert not (group.train & group.test).any()

@@ -1,15 +1,21 @@
 """Calibrating a recipe for one home."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from facelatch.cli.command import Command
-from facelatch.cli.lab import enrolled_option, folder_argument, recipe_option
+from facelatch.cli.lab_common import enrolled_option, folder_argument, recipe_option
 from facelatch.cli.output import progress, say, warn
 from facelatch.cli.session import Session, pass_session
 from facelatch.cli.setup import reload_door
+from facelatch.errors import Problem
 from facelatch.text import tidy
+
+if TYPE_CHECKING:
+    from facelatch.lab.calibrating import Calibrated
+    from facelatch_models.recipes import Recipe
 
 
 @click.command(cls=Command)
@@ -32,29 +38,42 @@ def calibrate(
     Example: facelatch calibrate staff/ --recipe classic
     """
     from facelatch import fit_review, recognition, training
-    from facelatch.lab.calibrating import Reader, calibrated, people_in
-    from facelatch.lab.site import members_admitted
+    from facelatch.lab.calibrating import calibrated
+    from facelatch.lab.folders import people_in
+    from facelatch.lab.subjects import Reader
     from facelatch.store import fits
-    from facelatch_models.calibration import shipped
 
     config, store = session.config(), session.store()
     recipe, rate = recognition.recipe_of(config, recipe_name), config.recognition.stranger_rate
     if recipe.learn and consent is None:
         raise click.UsageError(f"{recipe.name} keeps a fit of these faces, so it needs --consent HOW")
     consent = tidy(consent, "record of consent") if consent is not None else ""
-    people, read_at = people_in(folder), store.revision
+    recognition.require_room(store, recipe)
+    read_at, people = store.revision, people_in(folder)
     networks, members = recognition.networks_of(session.home, recipe), fits.members_among(store, people)
     with progress("reading photos", len(people)) as advance:
         made = calibrated(recipe, networks, people, Reader(enrolled, warn, advance), members)
     new_templates = made.fit is not None and recipe.name == config.recognition.engine
-    if new_templates:
-        # The door goes on with the old fit until they are all ready.
-        training.train(store, made.engine)
-    with session.change() as change:
-        made.store_in(change, read_at, consent)
+    try:
+        if new_templates:
+            # The door goes on with the old fit until they are all ready.
+            training.train(store, made.engine)
+        with session.change() as change:
+            made.store_in(change, read_at, consent)
+    except (Problem, KeyboardInterrupt):
+        if new_templates:
+            with session.change() as change:
+                fits.drop_unpublished(change, recipe.maker)
+        raise
     if new_templates:
         reload_door(session)
     fit_review.review_members(store)
+    _say_outcome(recipe, made, rate)
+
+
+def _say_outcome(recipe: "Recipe", made: "Calibrated", rate: float) -> None:
+    from facelatch.lab.site import members_admitted
+    from facelatch_models.calibration import shipped
 
     table, base, size = made.table, shipped(recipe.maker), len(made.subjects)
     size = size if base else max(min(size, table.largest_roster(rate)), 1)

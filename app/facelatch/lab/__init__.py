@@ -1,1 +1,1 @@
-"""Measurements: open-set evaluation, calibration and benchmarks."""
+"""Measurements: the papers' experiments, open-set evaluation and calibration."""

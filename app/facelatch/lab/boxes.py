@@ -1,6 +1,6 @@
 """Photos with a box around each face, and how a detector's faces score against them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,8 +9,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from facelatch.errors import Problem
-from facelatch_enroll.errors import Unusable
-from facelatch_enroll.photos import read_photo
+from facelatch.lab.folders import Warn, readable
 from facelatch_models.faces import Box, Face, Image
 from facelatch_models.windows import shrink
 
@@ -50,14 +49,10 @@ def _box(entry: dict[str, str]) -> Box:
     return Box(left, top, width, height)
 
 
-def read_boxed(listed: Iterable[Listed], warn: Callable[[str], None]) -> Iterator[Boxed]:
+def read_boxed(listed: Iterable[Listed], warn: Warn) -> Iterator[Boxed]:
     """Large photos are shrunk, and unreadable ones skipped."""
-    for file, boxes in listed:
-        try:
-            photo = read_photo(file)
-        except Unusable as reason:
-            warn(f"skipped {file}: {reason}")
-            continue
+    photos = ((file, photo, boxes) for file, boxes in listed for _, photo in readable([file], warn))
+    for file, photo, boxes in photos:
         scale = min(LONGEST_SIDE_PX / max(photo.shape[:2]), 1)
         small = shrink(photo, *(max(round(side * scale), 1) for side in photo.shape[1::-1]))
         # The boxes are in the file's own pixels, and `read_photo` has shrunk a very large one already.

@@ -16,12 +16,6 @@ def conditions_of(crops: Crops) -> NDArray[np.str_]:
     return np.array([_condition(file) for file in crops.files])
 
 
-def without_copies(crops: Crops) -> Crops:
-    """Yale files nine photos under two names each, and a copy left among the examples would give its twin away."""
-    first = {image.tobytes(): index for index, image in reversed(list(enumerate(crops.images)))}
-    return crops.where(np.isin(np.arange(len(crops.images)), list(first.values())))
-
-
 def _condition(file: Path) -> str:
     # A name such as Sadie_01 begins with the person's own, which says nothing of the photo.
     name = file.name.casefold().removeprefix(file.parent.name.casefold())

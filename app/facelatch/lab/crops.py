@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facelatch.errors import Problem
+from facelatch.lab.folders import People, Warn, people_in, readable, unheard
+from facelatch.lab.memory import require_memory
 from facelatch_enroll.errors import Unusable
-from facelatch_enroll.folders import people_folders
 from facelatch_enroll.photos import read_photo
 from facelatch_models.align.haar_crop import HaarCrop
 from facelatch_models.faces import Image
@@ -19,7 +21,7 @@ from facelatch_models.windows import shrink
 
 LONGEST_SIDE_PX = 320
 SHORTEST_SIDE_PX = 16
-MAX_PHOTOS = 20_000
+PHOTOS_BETWEEN_CHECKS = 100
 
 Mask = NDArray[np.bool_]
 
@@ -52,7 +54,16 @@ class Crops:
         _, person, counts = np.unique(self.people, return_inverse=True, return_counts=True)
         return counts[person]
 
+    @property
+    def originals(self) -> NDArray[np.intp]:
+        """For each photo, the index of the first with the very same pixels: its own, unless it is a copy."""
+        digests = [sha256(image.tobytes()).hexdigest() for image in self.images]
+        _, first, picture = np.unique(digests, return_index=True, return_inverse=True)
+        return first[picture]
+
     def where(self, kept: Mask) -> Self:
+        if kept.all():
+            return self
         files = tuple(file for file, keep in zip(self.files, kept, strict=True) if keep)
         return replace(self, images=self.images[kept], people=self.people[kept], files=files)
 
@@ -78,26 +89,22 @@ class Crops:
             yield shuffled < wanted
 
 
-def load_crops(
-    folder: Path | str, warn: Callable[[str], None] = lambda line: None, fewest_photos: int = 1
-) -> Crops:
+def load_crops(folder: Path | str, warn: Warn = unheard, choose: Callable[[People], People] = dict) -> Crops:
     """One folder of photos for each person. All are brought to the commonest size, and other files skipped."""
     folder = Path(folder)
-    listed = {name: files for name, files in people_folders(folder).items() if len(files) >= fewest_photos}
-    if sum(map(len, listed.values())) > MAX_PHOTOS:
-        raise Problem(f"{folder} holds over {MAX_PHOTOS:,} files; take a part of it")
+    listed = [file for files in people_in(folder, choose).values() for file in files]
     read: dict[Path, Image] = {}
-    for file in (file for files in listed.values() for file in files):
-        try:
-            read[file] = _read_crop(file)
-        except Unusable as reason:
-            warn(f"skipped {file}: {reason}")
+    for file, image in readable(listed, warn, _read_crop):
+        if len(read) % PHOTOS_BETWEEN_CHECKS == 0:
+            require_memory((len(listed) - len(read)) * image.nbytes)
+        read[file] = image
     people = np.array([file.parent.name for file in read], np.str_)
     if (count := len(set(people))) < 2:
         raise Problem(f"{folder} needs two or more people, each a folder of photos; found {count}")
     height, width = Counter(image.shape[:2] for image in read.values()).most_common(1)[0][0]
     colour = any(image.ndim == 3 for image in read.values())
     files, images = tuple(read), np.empty((len(read), height, width, 3 if colour else 1), np.uint8)
+    require_memory(images.nbytes)
     for index, file in enumerate(files):
         images[index] = shrink(read.pop(file), width, height).reshape(height, width, -1)
     return Crops(folder.resolve().name, images if colour else images[..., 0], people, files)

@@ -1,13 +1,14 @@
 """Fitting a recipe's `learn` stages for a door, on people who then take no part in its calibration."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from facelatch.errors import Problem
+from facelatch.lab.folders import People
+from facelatch.lab.memory import COPIES_TO_PROJECT, require_memory
 from facelatch_models.chain import Chain
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Floats, Image
@@ -21,7 +22,7 @@ MOST_PEOPLE, MOST_PHOTOS_EACH = 150, 10
 FEWEST_PEOPLE = 8
 
 
-def people_to_fit_on(people: Mapping[str, Sequence[Path]], members: Collection[str]) -> list[str]:
+def people_to_fit_on(people: People, members: Collection[str]) -> list[str]:
     """The same every time. Members come last, as their erasure would take the fit; so do single photos."""
     names = list(people)
     shuffled = [names[index] for index in np.random.default_rng(0).permutation(len(names))]
@@ -53,6 +54,7 @@ class Examples:
             raise Problem(
                 f"fitting {name} takes {FEWEST_PEOPLE} people; found {len(self.portraits)} with a face"
             )
+        require_memory(len(self.features) * self.features[0].nbytes * COPIES_TO_PROJECT)
         try:
             return Chain(stages).fit(np.array(self.features), self.people).to_arrays()
         except ValueError as error:

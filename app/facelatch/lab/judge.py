@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facelatch.lab.subjects import Subject
-from facelatch.recognition import TIGHTENING_SAMPLE
+from facelatch.recognition import TIGHTENING_SAMPLE, uses_classifier
 from facelatch_models.calibration import Calibration
 from facelatch_models.faces import Floats
 from facelatch_models.gallery import Templates
@@ -37,7 +37,7 @@ def judge_for(
     for member in roster:
         gallery.put(member.name, Templates.enrolled(member.enrolment))
     gallery.tighten({member.name: member.enrolment[0] for member in roster[:TIGHTENING_SAMPLE]})
-    if recipe.nominate and len(roster) > 1:
+    if uses_classifier(recipe, len(roster)):
         templates = np.vstack([member.enrolment for member in roster])
         labels = np.repeat(np.arange(len(roster)), [len(member.enrolment) for member in roster])
         nominator = nominator_of(recipe).fit(templates, labels)

@@ -6,10 +6,10 @@ import numpy as np
 from facelatch.errors import Problem
 from facelatch.lab.results import Sheet
 from facelatch_models.describe.folding import Folded
+from facelatch_models.detect.outlines import RED, outlined
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Face, Floats, Image
 
-GREEN, RED = (0, 200, 0), (0, 0, 255)
 PLOT_WIDTH_PX, PLOT_HEIGHT_PX = 320, 200
 
 
@@ -48,12 +48,9 @@ def _views(stage: object, picture: Image) -> dict[str, Image]:
 
 
 def _marked(photo: Image, face: Face) -> Image:
-    marked, box = photo.copy(), face.box
-    thickness = max(round(max(photo.shape) / 200), 1)
-    corners = np.rint([(box.x, box.y), (box.x + box.width, box.y + box.height)]).astype(int).tolist()
-    cv2.rectangle(marked, corners[0], corners[1], GREEN, thickness)
+    marked, radius_px = outlined(photo, [face.box]), max(round(max(photo.shape) / 200), 1)
     for point in np.rint(face.landmarks).astype(int).tolist():
-        cv2.circle(marked, point, thickness, RED, cv2.FILLED)
+        cv2.circle(marked, point, radius_px, RED, cv2.FILLED)
     return marked
 
 

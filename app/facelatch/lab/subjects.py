@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from facelatch_enroll.errors import Unusable
-from facelatch_enroll.photos import read_photo
+from facelatch.lab.folders import People, Warn, count_files, readable, unheard
+from facelatch.lab.memory import TEMPLATES_A_PHOTO, require_memory
 from facelatch_models.engine import Engine
 from facelatch_models.faces import Floats, Image
 from facelatch_models.portrait import Portrait
@@ -43,15 +44,6 @@ class Subject:
         return [visit for visit in (*self.enrolment_visits, *self.later_visits) if len(visit)]
 
 
-def readable_photos(files: Iterable[Path], warn: Callable[[str], None]) -> Iterator[Image]:
-    """A file that is no photo is skipped with a warning, and counts for nothing."""
-    for file in files:
-        try:
-            yield read_photo(file)
-        except Unusable as reason:
-            warn(f"skipped {file}: {reason}")
-
-
 def look_with(engine: Engine, photo: Image, for_enrolment: bool) -> Look | None:
     """The steps of `enroll` and `identify`, without their quality checks."""
     faces = engine.faces_in_photo(photo)
@@ -67,3 +59,27 @@ def subject_from(name: str, photos: Iterable[Image], enrolled: int, look: Looker
     stored = [found.stored for found in looks if found and found.stored is not None]
     visits = [found.seen[None] if found else np.empty((0, 0), np.float32) for found in looks]
     return Subject(name, stored, visits[:enrolled], visits[enrolled:])
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`enrolled` of each person's photos enrol them. `advance` is told of each person read."""
+
+    enrolled: int
+    warn: Warn = unheard
+    advance: Callable[[int], None] = lambda done: None
+
+    def subjects(self, engine: Engine, people: People) -> list[Subject]:
+        """Everybody who has a photo that can be read."""
+        subjects, unread = [], count_files(people)
+        for name, files in people.items():
+            subject = subject_from(name, self.photos(files), self.enrolled, partial(look_with, engine))
+            subjects.append(subject)
+            unread -= len(files)
+            if subject.enrolment:
+                require_memory(unread * TEMPLATES_A_PHOTO * subject.enrolment[0].nbytes)
+            self.advance(1)
+        return [subject for subject in subjects if subject.enrolment_visits]
+
+    def photos(self, files: Iterable[Path]) -> Iterator[Image]:
+        return (photo for _, photo in readable(files, self.warn))

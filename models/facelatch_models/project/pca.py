@@ -24,7 +24,7 @@ class Pca(LinearProjection):
         if not np.ptp(features, axis=0).any():
             raise ValueError("the photos do not differ")
         # The randomised solver, which large inputs would get, is not exact.
-        fitted = PCA(svd_solver="full").fit(features.astype(np.float64))
+        fitted = PCA(svd_solver="full", copy=False).fit(features.astype(np.float64))
         count = components_kept(fitted.explained_variance_, self.components)
         scale = fitted.explained_variance_[:count] ** -0.5 if self.whiten else 1
         self.keep(fitted.mean_, fitted.components_[:count].T * scale)

@@ -9,8 +9,7 @@ from facelatch.errors import Problem
 from facelatch.lab.closed_set import describe, named_rightly
 from facelatch.lab.crops import Crops
 from facelatch.lab.data import Data
-from facelatch.lab.papers.detectors import UNSEEN_LFW
-from facelatch.lab.papers.protocols import training_counts
+from facelatch.lab.papers.protocols import training_counts, unseen_in_lfw
 from facelatch.lab.results import Chart, Curve, Result, Row, Table
 from facelatch_models.faces import Floats, unit
 from facelatch_models.pipeline import pipeline
@@ -34,9 +33,7 @@ def recipes() -> dict[str, Recipe]:
 
 
 def run(data: Data) -> Iterator[Result]:
-    for crops in data.sets("orl", "gatech", "lfw"):
-        if crops.name == "lfw":
-            crops = crops.where(np.isin(crops.people, sorted(set(crops.people))[UNSEEN_LFW]))
+    for crops in data.sets("orl", "gatech", "lfw", most_people=MOST_PHOTOS, of_lfw=unseen_in_lfw):
         if len(crops.people) > MOST_PHOTOS:
             data.warn(f"only the first {MOST_PHOTOS:,} photos of {crops.name} are used")
             crops = crops.where(np.arange(len(crops.people)) < MOST_PHOTOS)

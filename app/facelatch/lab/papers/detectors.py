@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from facelatch.errors import Problem
 from facelatch.lab.boxes import Boxed, Tally, are_right, listed_in, read_boxed
 from facelatch.lab.data import Data
+from facelatch.lab.papers.protocols import unseen_in_lfw
 from facelatch.lab.results import Chart, Curve, Result, Row, Sheet, Table
 from facelatch_enroll.folders import people_folders
 from facelatch_models.detect.outlines import RED, outlined
@@ -21,8 +22,6 @@ from facelatch_models.faces import Box, Face, Image
 MIN_FACE_PX = 24
 SINGLE_PHOTOS = 300
 MOST_LISTED_PHOTOS = 300
-# The fifth of LFW's people on whom nothing was fitted or chosen.
-UNSEEN_LFW = slice(4, None, 5)
 # Where no boxes are given, the face is taken to be in the middle and this share of the shorter side wide.
 LFW_FACE_SHARE, CROP_FACE_SHARE = 0.42, 0.7
 ROC_FALSE_PERCENT = 60
@@ -74,7 +73,7 @@ def _sets(data: Data) -> Iterator[tuple[str, str, list[Boxed]]]:
         data.warn(f"only the first {MOST_LISTED_PHOTOS} of {len(listed):,} listed photos are used")
     boxed = list(read_boxed(listed[:MOST_LISTED_PHOTOS], data.warn))
     if lfw := data.part("lfw"):
-        people = sorted(people_folders(lfw).items())[UNSEEN_LFW][:SINGLE_PHOTOS]
+        people = sorted(unseen_in_lfw(people_folders(lfw)).items())[:SINGLE_PHOTOS]
         photos = read_boxed(((file, []) for _, files in people for file in files[:1]), data.warn)
         yield SINGLE, "lfw", list(_centred(photos, LFW_FACE_SHARE))
     elif listed:

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from facelatch.errors import Problem
 from facelatch.lab.closed_set import named_rightly
-from facelatch.lab.conditions import EXPRESSIONS, LIGHT, NEUTRAL, conditions_of, without_copies
+from facelatch.lab.conditions import EXPRESSIONS, LIGHT, NEUTRAL, conditions_of
 from facelatch.lab.crops import Crops, Mask
 from facelatch.lab.damage import scarred
 from facelatch.lab.data import Data
@@ -60,8 +60,8 @@ class Faces:
 
 
 def run(data: Data) -> Iterator[Result]:
-    for crops in data.sets("cas_peal", "yale"):
-        faces = prepared(without_copies(crops.first_people(PAPERS_PEOPLE)))
+    for crops in data.sets("cas_peal", "yale", most_people=PAPERS_PEOPLE):
+        faces = prepared(crops)
         studies = {name: faces.study(name) for name in (NEUTRAL, "expression", LIGHT, "scar")}
         if missing := [name for name, study in studies.items() if not len(study.tested)]:
             data.warn(

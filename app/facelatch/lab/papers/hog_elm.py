@@ -18,11 +18,12 @@ from facelatch_models.pipeline import pipeline
 NEURONS = (50, 100, 150, 200, 250, 300, 400, 500, 750, 1000)
 SPLITS = {"80:20": 0.8, "70:30": 0.7}
 REPEATS = 20
+MOST_PEOPLE = 50
 NOTE = f"Means of {REPEATS} random splits. The paper's tables are missing; its text says over 90% from 250 neurons."
 
 
 def run(data: Data) -> Iterator[Result]:
-    for crops in data.sets("orl", "yale"):
+    for crops in data.sets("orl", "yale", most_people=MOST_PEOPLE):
         model = pipeline("hog-elm")
         features, rates, times = describe(model, crops.images), [], []
         for split, share in SPLITS.items():

@@ -7,6 +7,7 @@ from statistics import mean
 from facelatch.lab.closed_set import accuracies
 from facelatch.lab.crops import Crops
 from facelatch.lab.data import Data
+from facelatch.lab.folders import People
 from facelatch.lab.papers.protocols import close_up, curves_of, training_counts
 from facelatch.lab.results import Chart, Result, Row, Table
 from facelatch_models.pipeline import pipeline
@@ -20,7 +21,7 @@ TRAINING = {
     "feret": range(3, 6),
     "lfw": range(3, 6),
 }
-FERET_PHOTOS = 7
+FERET_PEOPLE, FERET_PHOTOS = 200, 7
 PUBLISHED = ("igfc-svm", "lbp-svm", "clbp-svm", "lgp-svm")
 # The tables are missing from the text; these are the figures that its sentences give.
 REPORTED = {
@@ -39,7 +40,7 @@ GAINS = range(13)
 
 def run(data: Data) -> Iterator[Result]:
     seconds: list[Row] = []
-    for whole in data.sets(*TRAINING, fewest_photos={"lfw": FERET_PHOTOS}):
+    for whole in data.sets(*TRAINING, most_people=FERET_PEOPLE, of_lfw=_like_feret):
         crops = close_up(whole, (80, 80))
         counts = training_counts(crops, TRAINING.get(crops.name, TRAINING["orl"]))
         rows = _by_training(crops, counts)
@@ -50,6 +51,10 @@ def run(data: Data) -> Iterator[Result]:
         if crops.name not in ("yale", "feret", "lfw"):
             yield from _sweep(crops, counts)
     yield Table("Processor time to describe the whole set", seconds, "The paper's are on its own machine.")
+
+
+def _like_feret(people: People) -> People:
+    return {name: files for name, files in people.items() if len(files) >= FERET_PHOTOS}
 
 
 def _by_training(crops: Crops, counts: list[int]) -> list[Row]:

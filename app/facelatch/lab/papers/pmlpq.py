@@ -1,33 +1,32 @@
 """PMLPQ against LPQ and MFA: matching degrees, resolution, occlusion, expressions and template replacement."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from facelatch.errors import Problem
-from facelatch.lab.closed_set import FIXED_STEPS, describe, named_rightly
-from facelatch.lab.conditions import EXPRESSIONS, NEUTRAL, conditions_of, without_copies
-from facelatch.lab.crops import Crops, Mask
+from facelatch.lab.closed_set import describe, named_rightly
+from facelatch.lab.conditions import EXPRESSIONS, NEUTRAL, conditions_of
+from facelatch.lab.crops import Crops
 from facelatch.lab.damage import coarsened, occluded
 from facelatch.lab.data import Data
+from facelatch.lab.folders import Warn
+from facelatch.lab.papers.pmlpq_trials import MAX_PEOPLE, Fitted, Group, Outcome, draw_groups
 from facelatch.lab.papers.protocols import close_up
 from facelatch.lab.results import Chart, Curve, Result, Row, Sheet, Table
 from facelatch_models.align.found_face import FoundFace
-from facelatch_models.classify.population_matcher import PopulationMatcher
-from facelatch_models.faces import Floats, Image
-from facelatch_models.match.degree import matching_degrees, shares
+from facelatch_models.faces import Image
 from facelatch_models.match.replacement import RenewedTemplates
 from facelatch_models.papers.pmlpq import SIZE
 from facelatch_models.pipeline import pipeline
 from facelatch_models.recipes import RECIPES
 
 PAPERS_SETS = ("orl", "yale_b", "ar")
-GROUPS, MAX_PEOPLE, MAX_PHOTOS_EACH = 5, 20, 20
+# The groups are drawn from these. AR has 126.
+MOST_PEOPLE = 200
 COARSER = (1, 2, 4, 6, 8)
 OCCLUDED_PERCENTS = (10, 20, 30, 40, 50)
 PAPER_OCCLUDED = (65.2, 50.8, 38.1, 24.8, 20.7)
@@ -48,68 +47,18 @@ ENROLLED_PHOTOS, MAX_DAYS = 3, 64
 DAY_S = 86400
 
 Damage = Callable[[Image], Image]
-Warn = Callable[[str], None]
-
-
-@dataclass(frozen=True, eq=False)
-class Group:
-    train: Mask
-    test: Mask
-
-
-@dataclass(frozen=True)
-class Outcome:
-    percent: float
-    ms_a_face: float
-
-
-class Fitted:
-    """One method, fitted once on the undamaged training photos of each group."""
-
-    def __init__(self, model: Pipeline, crops: Crops, groups: Sequence[Group]) -> None:
-        self.model, self.crops, self.groups = model, crops, groups
-        self.features = describe(model, crops.images)
-        try:
-            self.fits = [
-                clone(model[FIXED_STEPS:]).fit(self.features[group.train], crops.people[group.train])
-                for group in groups
-            ]
-        except ValueError as error:
-            raise Problem(f"cannot train on these photos: {error}") from error
-
-    def tested_on(self, images: Image) -> Outcome:
-        """The mean over the groups. The time is the processor's, to describe a face and to name it."""
-        started = time.process_time()
-        features = describe(self.model, images)
-        described = time.process_time()
-        rates = [
-            fit.score(features[group.test], self.crops.people[group.test])
-            for fit, group in zip(self.fits, self.groups, strict=True)
-        ]
-        naming_s = (time.process_time() - described) / sum(group.test.sum() for group in self.groups)
-        return Outcome(
-            100 * float(np.mean(rates)), 1000 * float((described - started) / len(images) + naming_s)
-        )
-
-    def mean_degrees(self) -> Iterator[dict[str, float]]:
-        """For each group, over all pairs of a test photo and a training photo."""
-        for fit, group in zip(self.fits, self.groups, strict=True):
-            degrees = _degrees(fit, self.features[group.test], self.features[group.train])
-            same = self.crops.people[group.test, None] == self.crops.people[group.train]
-            yield {
-                "same person": float(degrees[same].mean()),
-                "different people": float(degrees[~same].mean()),
-            }
+Outcomes = dict[str, dict[str, Outcome]]
+"""By method, and then by what was done to the photos."""
 
 
 def run(data: Data) -> Iterator[Result]:
-    for crops in data.sets(*PAPERS_SETS, "yale"):
+    for crops in data.sets(*PAPERS_SETS, "yale", most_people=MOST_PEOPLE):
         # In a collection, Yale only stands in for the expressions of AR.
         if crops.name != "yale" or not data.is_collection:
             yield from _protocols(crops, data.warn)
         named = set(conditions_of(crops))
         if NEUTRAL in named and named & set(EXPRESSIONS):
-            yield from _by_expression(without_copies(crops.first_people(MAX_PEOPLE)), data.warn)
+            yield from _by_expression(crops.first_people(MAX_PEOPLE), data.warn)
 
 
 def methods(training: Crops, warn: Warn) -> dict[str, Pipeline]:
@@ -119,22 +68,6 @@ def methods(training: Crops, warn: Warn) -> dict[str, Pipeline]:
         warn(f"mfa is left out: it needs two training photos of a person, and {training.name} gives one")
         del models["mfa"]
     return models | {"lpq, one histogram": pipeline("lpq").set_params(describe__grid=(1, 1))}
-
-
-def draw_groups(crops: Crops) -> list[Group]:
-    """Each has up to 20 people and up to 20 photos of each, all drawn at random, half to train on."""
-    random, groups = np.random.default_rng(0), []
-    people = np.unique(crops.people[crops.counts > 1])
-    if len(people) < 2:
-        raise Problem(f"{crops.name} needs two or more people with two or more photos each")
-    for _ in range(GROUPS):
-        group = Group(*np.zeros((2, len(crops.people)), bool))
-        for person in random.permutation(people)[:MAX_PEOPLE]:
-            photos = random.permutation(np.flatnonzero(crops.people == person))[:MAX_PHOTOS_EACH]
-            train, test = np.array_split(photos, 2)
-            group.train[train], group.test[test] = True, True
-        groups.append(group)
-    return groups
 
 
 def _protocols(everybody: Crops, warn: Warn) -> Iterator[Result]:
@@ -185,25 +118,18 @@ def _matching_degrees(name: str, fitted: Mapping[str, Fitted]) -> Iterator[Table
         )
 
 
-def _by_resolution(name: str, outcomes: dict[str, dict[str, Outcome]]) -> Iterator[Result]:
+def _by_resolution(name: str, outcomes: Outcomes) -> Iterator[Result]:
     title = f"Recognition by resolution ({name})"
     yield Table(
         title, _rows(outcomes), "Test photos lose resolution. The paper gives only curves, which are lost."
     )
-    curves = [Curve(method, COARSER, [o.percent for o in own.values()]) for method, own in outcomes.items()]
+    curves = _curves(outcomes, COARSER)
     yield Chart(f"{name}-resolution", title, "times fewer pixels each way", "recognised, %", curves)
 
 
-def _by_occlusion(name: str, outcomes: dict[str, dict[str, Outcome]]) -> Iterator[Result]:
-    title, x_label, rows = (
-        f"Recognition by occlusion ({name})",
-        "share of the photo covered, %",
-        _rows(outcomes),
-    )
-    curves = [
-        Curve(method, OCCLUDED_PERCENTS, [o.percent for o in own.values()])
-        for method, own in outcomes.items()
-    ]
+def _by_occlusion(name: str, outcomes: Outcomes) -> Iterator[Result]:
+    title, x_label = f"Recognition by occlusion ({name})", "share of the photo covered, %"
+    rows, curves = _rows(outcomes), _curves(outcomes, OCCLUDED_PERCENTS)
     if name in PAPERS_SETS:
         paper = dict(zip(outcomes["pmlpq"], PAPER_OCCLUDED, strict=True))
         rows = [replace(row, paper=paper[row.condition]) if row.method == "pmlpq" else row for row in rows]
@@ -212,10 +138,7 @@ def _by_occlusion(name: str, outcomes: dict[str, dict[str, Outcome]]) -> Iterato
         title, rows, "A black block on the test photos. The paper names neither its set nor its occluder."
     )
     yield Chart(f"{name}-occlusion", title, x_label, "recognised, %", curves)
-    times = [
-        Curve(method, OCCLUDED_PERCENTS, [o.ms_a_face for o in own.values()])
-        for method, own in outcomes.items()
-    ]
+    times = _curves(outcomes, OCCLUDED_PERCENTS, lambda outcome: outcome.ms_a_face)
     yield Chart(f"{name}-time", f"Time by occlusion ({name})", x_label, "processor time a face, ms", times)
 
 
@@ -280,24 +203,22 @@ def _by_expression(crops: Crops, warn: Warn) -> Iterator[Result]:
     yield Chart(f"{crops.name}-expressions", title, "expression", "recognised, %", curves)
 
 
-def _degrees(fit: Pipeline, test: Floats, train: Floats) -> Floats:
-    if isinstance(matcher := fit[-1], PopulationMatcher):
-        return np.array([matcher.degrees(row) for row in test])
-    if len(fit) > 1:
-        test, train = fit[:-1].transform(test), fit[:-1].transform(train)
-    return matching_degrees(shares(test), shares(train))
-
-
 def _damaged(crops: Crops, damage: Damage) -> Image:
     return np.stack([damage(image) for image in crops.images])
 
 
-def _outcomes(fitted: Mapping[str, Fitted], photos: Mapping[str, Image]) -> dict[str, dict[str, Outcome]]:
+def _outcomes(fitted: Mapping[str, Fitted], photos: Mapping[str, Image]) -> Outcomes:
     return {
         method: {label: fit.tested_on(images) for label, images in photos.items()}
         for method, fit in fitted.items()
     }
 
 
-def _rows(outcomes: dict[str, dict[str, Outcome]]) -> list[Row]:
+def _rows(outcomes: Outcomes) -> list[Row]:
     return [Row(method, label, o.percent) for method, own in outcomes.items() for label, o in own.items()]
+
+
+def _curves(
+    outcomes: Outcomes, x: tuple[int, ...], y: Callable[[Outcome], float] = lambda outcome: outcome.percent
+) -> list[Curve]:
+    return [Curve(method, x, list(map(y, own.values()))) for method, own in outcomes.items()]

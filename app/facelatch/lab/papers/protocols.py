@@ -1,10 +1,17 @@
-"""Steps that the experiments on IGFC, HOG and the subspaces share."""
+"""Steps that several experiments share."""
 
 from collections.abc import Iterable, Sequence
 
 from facelatch.errors import Problem
 from facelatch.lab.crops import Crops
+from facelatch.lab.folders import People
 from facelatch.lab.results import Curve, Row
+
+
+def unseen_in_lfw(people: People) -> People:
+    """The fifth of them on whom nothing was fitted or chosen."""
+    unseen = set(sorted(people)[4::5])
+    return {name: files for name, files in people.items() if name in unseen}
 
 
 def close_up(crops: Crops, size: tuple[int, int]) -> Crops:

@@ -46,12 +46,13 @@ VARIANCE_SHARES = (0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.8, 0.85, 0.92, 0.96, 0.99)
 DEGREES = (0.2, 0.4, 0.6, 0.8, 1, 1.5, 2, 2.5, 3)
 ICA_COMPONENTS = (5, 10, 20, 30, 40, 60, 80)
 REPEATS = 10
+MOST_PEOPLE = 50
 RATE = "recognised, %"
 
 
 def run(data: Data) -> Iterator[Result]:
     fusions: list[Row] = []
-    for whole in data.sets("orl", "yale", "gatech"):
+    for whole in data.sets("orl", "yale", "gatech", most_people=MOST_PEOPLE):
         crops = close_up(whole, (92, 112))
         if crops.name == "orl" or not data.part("orl"):
             (half,) = training_counts(crops, [5])
