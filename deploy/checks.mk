@@ -14,6 +14,7 @@ check-arm: $(SUITES:%=check-arm-%)
 
 check-installer-%: check-first-boot-%
 	$(CHECKS)/container.sh $* check_service.py check_upgrade.py
+	$(CHECKS)/container.sh $* check_guides.py
 
 check-drivers-%: check-first-boot-% $(WORK)/kernel/vmlinuz
 	$(CHECKS)/virtual-machine.sh $* check_service.py check_drivers.py

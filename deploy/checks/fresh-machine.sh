@@ -10,6 +10,8 @@ cp -a "$WORK/$suite/root" "$machine"
 printf '[global]\nno-index = true\nfind-links = /srv/wheels\n' > "$machine/etc/pip.conf"
 
 for user in alice bob mallory; do chroot "$machine" useradd --create-home "$user"; done
+echo 'alice ALL=(ALL) NOPASSWD: ALL' > "$machine/etc/sudoers.d/alice"
+echo '127.0.0.1 localhost' > "$machine/etc/hosts"
 home=$machine/home/alice
 chmod 700 "$home"
 mkdir "$home/my clone"
