@@ -2,13 +2,16 @@
 
 import csv
 import json
+import os
 import stat
 import zipfile
 from datetime import date
+from functools import partial
 
 import pytest
 from openpyxl import Workbook, load_workbook
 
+from facelatch.home import Home
 from support import Site
 
 AWKWARD = ["=HYPERLINK(1)", "+1 Ana", "-Ben", "@Cy", "'t Hart", "'=Di", "#1 Al", 'Eve; "E", Jr', "李 小龍"]
@@ -99,6 +102,13 @@ def test_an_old_export_brings_back_neither_a_removed_nor_a_suspended_person(site
     site.ok("people", "suspend", "Ben")
     assert "has been removed" in site.run("people", "import", tmp_path / "old.csv").stderr
     assert [(row["name"], row["suspended"]) for row in roster(site)] == [("Ben", True)]
+
+
+def test_an_export_is_for_its_maker_alone_even_where_the_home_is_shared(site, tmp_path, monkeypatch, request):
+    request.addfinalizer(partial(os.umask, os.umask(0o007)))
+    monkeypatch.setattr(Home, "umask", 0o007)
+    site.ok("people", "export", "-o", tmp_path / "roster.csv")
+    assert (tmp_path / "roster.csv").stat().st_mode & 0o777 == 0o600
 
 
 def test_an_export_cannot_replace_the_database(site):

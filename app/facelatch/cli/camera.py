@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from facelatch.cli.command import Group
-from facelatch.cli.output import say
+from facelatch.cli.output import save, say
 from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
@@ -83,9 +83,12 @@ def snapshot(session: Session, file: Path) -> None:
         raise Problem("a JPEG would garble this terminal; redirect it to a file")
     if not piped and file.suffix.lower() not in (".jpg", ".jpeg"):
         raise Problem(f"a snapshot is a JPEG; name it {file.stem}.jpg")
-    with _looking(session, "snapshot_taken") as look, click.open_file(file, "wb", lazy=True) as out:
-        out.write(look(Peek()).jpeg)
-    if not piped:
+    with _looking(session, "snapshot_taken") as look:
+        jpeg = look(Peek()).jpeg
+    if piped:
+        click.echo(jpeg, nl=False)
+    else:
+        save(file, jpeg)
         say(f"Saved {file}.")
 
 

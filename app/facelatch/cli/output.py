@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from facelatch.errors import Problem
+from facelatch.home import replace_file
 from facelatch.text import printable
 from facelatch.times import to_the_minute
 
@@ -36,6 +38,11 @@ def confirm(question: str, yes: bool) -> None:
 
 def say_json(record: Mapping[str, Any]) -> None:
     click.echo(json.dumps(record))
+
+
+def save(path: Path, content: bytes) -> None:
+    """Names or faces, for this user alone. An installed home's umask would share them with the user's group."""
+    replace_file(path, content, 0o600)
 
 
 def say_fields(fields: Sequence[tuple[str, Any]]) -> None:

@@ -10,7 +10,7 @@ import click
 from facelatch.cli import imports
 from facelatch.cli.command import Command, json_option
 from facelatch.cli.completion import complete_name
-from facelatch.cli.output import progress, say, say_json
+from facelatch.cli.output import progress, save, say, say_json
 from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
@@ -102,5 +102,5 @@ def export(session: Session, name: str | None, output: Path | None, as_json: boo
     if not output:
         click.echo(content, nl=False)
         return
-    session.home.write(output, content)
+    save(output, content)
     say_json({"file": str(output)}) if as_json else say(f"Wrote {what} to {output}.")

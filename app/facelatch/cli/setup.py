@@ -14,6 +14,8 @@ from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 from facelatch.text import counted
 
+SET_AT_BOOT = ("lock.pin", "lock.active_high", "pins.driver")
+
 
 def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
     folder = click.Path(path_type=Path)
@@ -125,6 +127,8 @@ def config_set(session: Session, key: str, value: str) -> None:
     for finding in wiring.boot_pulls(changed) if key.startswith("lock.") else ():
         if finding.level == "fail":
             warn(f"Warning: {finding.detail}; {finding.fix}")
+    if home.installed and key in SET_AT_BOOT:
+        warn("Run `sudo deploy/install` again and reboot, so that the pin's level at boot follows.")
     reload_door(session)
 
 

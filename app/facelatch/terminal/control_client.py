@@ -30,7 +30,7 @@ def ask(home: Home, request: Request) -> Reply:
             with connection.makefile("rb") as replies:
                 return msgspec.json.decode(replies.readline(), type=Reply)
         except (FileNotFoundError, ConnectionRefusedError):
-            raise NotRunning("the terminal is not running; start it with `facelatch run`") from None
+            raise NotRunning(f"the terminal is not running; start it with `{home.how_to_start}`") from None
         except PermissionError:
             raise Problem("you may not control this door; ask to be added to the facelatch group") from None
         except (OSError, msgspec.DecodeError):
