@@ -1,10 +1,13 @@
 """Where a terminal keeps its files."""
 
 import os
+import stat
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from facelatch.errors import Problem
 
 
 def sync(path: Path) -> None:
@@ -94,6 +97,16 @@ class Home:
             from facelatch.recovery import swap
 
             swap.settle(self)
+
+    def check_not_upgrading(self) -> None:
+        """The installer closes the folder to all but its owner, since a rollback would undo a removal.
+
+        That alone does not stop root.
+        """
+        if self.installed and self.state_dir.exists():
+            folder = self.state_dir.stat()
+            if not folder.st_mode & stat.S_IRWXG and os.geteuid() != folder.st_uid:
+                raise Problem("an upgrade is under way; wait for it or, if it was killed, run it again")
 
     def link_models(self, other: "Home") -> None:
         """For a scratch home. Each file is linked by itself, so replacing one here leaves the other's alone."""
