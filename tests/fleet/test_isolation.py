@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from msgspec.structs import replace
 
-from facelatch.fleet import addresses, hub_keys, hub_line, messages, parts, tickets
+from facelatch.fleet import addresses, connection, hub_keys, hub_line, messages, parts, tickets
 from facelatch.fleet.connection import Rejected, Unreachable
 from facelatch.fleet.messages import FaceKeys
 from facelatch.fleet.sealing import Seal
@@ -101,15 +101,21 @@ def test_the_server_keeps_a_door_to_its_own_subjects(fleet, doors):
 
     assert asyncio.run(refusals()) == [True] * 6
 
-    async def is_rejected():
+    ticket = tickets.require(front.home).ticket
+
+    async def is_rejected(login):
         try:
-            async with line_of(front):
+            async with connection.connected(addresses.parse_list(ticket.urls), ticket.trust, login, "inbox"):
                 return False
         except Unreachable as failure:
             return isinstance(failure, Rejected)
 
+    assert [asyncio.run(is_rejected(login)) for login in (ticket.login, tickets.Login("", ""))] == [
+        False,
+        True,
+    ]
     fleet.hub.ok("fleet", "remove-door", "front")
-    eventually(lambda: asyncio.run(is_rejected()))
+    eventually(lambda: asyncio.run(is_rejected(ticket.login)))
 
 
 def test_on_a_server_with_no_logins_the_seals_alone_hold(idle_fleet):

@@ -1,5 +1,7 @@
 """fleet: a hub, and the doors that join it."""
 
+from typing import Any
+
 import click
 
 from facelatch.cli import fleet_access, fleet_door, fleet_hub
@@ -33,17 +35,20 @@ def status(session: Session, as_json: bool) -> None:
         )
     if membership.role(store) == "door":
         row = reports.of_this_door(home, store, config)
-        for label, value in () if as_json else row.items():
-            say(f"{label.replace('_', ' '):<16} {('no', 'yes')[value] if isinstance(value, bool) else value}")
-        if as_json:
-            say_json(row)
+        (say_json if as_json else _say_fields)(row)
         return
     rows = reports.of_doors(home, store, config.zone)
     columns = ("door", "health", "clock", "version", "lag", "people", "last_seen", "notes")
     none = "No doors yet. Start with `facelatch fleet add-door NAME`."
     say_records(rows if as_json else map(reports.in_words, rows), columns, as_json, none)
     if not files.is_running(home, "hub"):
-        warn("The hub is not running; start it with `facelatch fleet serve`.")
+        start = "sudo systemctl start facelatch-hub" if home.installed else "facelatch fleet serve"
+        warn(f"The hub is not running; start it with `{start}`.")
+
+
+def _say_fields(row: dict[str, Any]) -> None:
+    for label, value in row.items():
+        say(f"{label.replace('_', ' '):<16} {('no', 'yes')[value] if isinstance(value, bool) else value}")
 
 
 for _command in (

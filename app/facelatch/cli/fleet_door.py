@@ -51,9 +51,8 @@ def join(session: Session, token: str, hub: str | None, login: Path | None) -> N
         running = session.tell_door(Reload())
     say(f"Joined as {ticket.name}, with {counted(people.count(store), 'person', 'people')}.")
     if away:
-        warn(
-            f"It is not in step yet: {away}. {'The terminal' if running else '`facelatch run`'} keeps trying."
-        )
+        who = "The terminal" if running else f"`{home.how_to_start}`"
+        warn(f"It is not in step yet: {away}. {who} keeps trying.")
     else:
         say_reach(session, began)
 

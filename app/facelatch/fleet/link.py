@@ -176,7 +176,8 @@ class Link:
                 continue
             with suppress(HubAway, Refused, StoreProblem):
                 if await self._faces.fetch_some(line):
-                    self._hello_due.set()
+                    if not self._faces.waiting:
+                        self._hello_due.set()
                     continue
             await asyncio.sleep(RETRY_S)
 

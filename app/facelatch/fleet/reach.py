@@ -56,7 +56,7 @@ def warnings(home: Home, store: Store, since: float) -> list[str]:
             "They may open only this door, until the hub says `facelatch fleet allow --person NAME all`."
         )
     if waiting := outbox.count(store):
-        why = outbox.why_put_off(store) or "`facelatch run` or `facelatch fleet sync` will send it"
+        why = outbox.why_put_off(store) or f"`{home.how_to_start}` or `facelatch fleet sync` will send it"
         lines.append(f"In force here, but waiting for the hub: {counted(waiting, 'change')}; {why}.")
     return lines
 

@@ -72,7 +72,7 @@ def of_this_door(home: Home, store: Store, config: Config) -> Row:
     return {
         "door": tickets.require(home).ticket.name,
         "hub": config.fleet.hub,
-        "link": link if files.is_running(home, "link") else "not running; `facelatch run` keeps it up",
+        "link": link if files.is_running(home, "link") else f"not running; `{home.how_to_start}` keeps it up",
         "people": people.count(store),
         "admitting": not leases.roster_trouble(store, clock_trusted=trusted),
         "good_until": local_text(max(store.clock.unix() + left_s, 0), config.zone),

@@ -87,7 +87,9 @@ def leave(change: Change, *, keep_people: bool) -> int:
     )
     invitations.take(change, (), change.at)
     for (person,) in () if keep_people else hubs:
-        _withdraw(change, person)
+        _erase_for_now(change, person)
+    # All at once: one by one, each would search through all the others.
+    revocations.overlook(store, "person")
     store.rows("DELETE FROM state WHERE key GLOB 'fleet_*'")
     # Tombstones of the withdrawn stay soft, in case the door joins that hub again.
     for table in set(_DOOR_TABLES) - {"withdrawn"}:
@@ -236,8 +238,12 @@ def _take_grant(change: Change, grant: Grant) -> None:
 
 
 def _withdraw(change: Change, person: str) -> None:
-    """Erase them here, in a way that lets the hub send them again."""
+    """Erase them here, in a way that lets the hub send them again, even after a restore."""
+    _erase_for_now(change, person)
+    revocations.overlook(change.store, "person", person)
+
+
+def _erase_for_now(change: Change, person: str) -> None:
     if held := people.get(change.store, person):
         people.remove(change, held)
         change.store.rows("INSERT OR IGNORE INTO fleet_withdrawn VALUES (?)", person)
-        revocations.overlook(change.store, "person", person)
