@@ -117,6 +117,10 @@ def calibration_of(store: Store, recipe: Recipe) -> Calibration:
     return found
 
 
+def guards_calibration(store: Store, recipe: Recipe) -> Calibration | None:
+    return calibration_of(store, recipe.guard) if recipe.guard else None
+
+
 def is_calibrated(store: Store, recipe: Recipe) -> bool:
     with suppress(NotCalibrated):
         return bool(calibration_of(store, recipe))
@@ -160,7 +164,7 @@ class Roster:
         self.store, self.engine = store, engine
         self.needs_training = False
         self._revision = -1
-        self._calibration: Calibration | None = None
+        self._tables: tuple[Calibration, Calibration | None] | None = None
         self._sample: dict[str, Floats] = {}
         self._weighed_at: dict[str, float] = {}
         self._untightened = 0
@@ -173,9 +177,10 @@ class Roster:
         if store.revision == self._revision:
             return False
         with store.reading():
-            if (table := calibration_of(store, recipe)) != self._calibration:
-                self._calibration, self._revision, self._sample = table, -1, {}
-                self.gallery = gallery_of(recipe, table)
+            tables = calibration_of(store, recipe), guards_calibration(store, recipe)
+            if tables != self._tables:
+                self._tables, self._revision, self._sample = tables, -1, {}
+                self.gallery = gallery_of(recipe, *tables)
             for person, stored in templates.templates_since(
                 store, recipe.template_maker, max(self._revision, 0)
             ):

@@ -34,10 +34,11 @@ def nominator_of(recipe: Recipe) -> Nominator:
     return _OwnNominator(recipe.nominate.build()) if recipe.guard else recipe.nominate.build()
 
 
-def gallery_of(recipe: Recipe, calibration: Calibration) -> Gallery:
+def gallery_of(recipe: Recipe, calibration: Calibration, guards: Calibration | None = None) -> Gallery:
+    """`guards` is the guard's table, where the site has made that stricter than it ships."""
     if recipe.guard is None:
         return Gallery(verifier_of(recipe), calibration)
-    table = shipped(recipe.guard.maker)
+    table = guards or shipped(recipe.guard.maker)
     if table is None:
         raise ValueError(f"{recipe.guard.name} ships no calibration, so it cannot guard {recipe.name}")
     guard = Gallery(_PartVerifier(recipe.guard.verify.build(), GUARD_PART), table)

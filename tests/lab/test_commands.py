@@ -103,6 +103,14 @@ def test_too_little_is_refused_in_one_line(home, staff, custom, people, words, r
     assert table_in(home, "neural") == shipped(recipe_in(home, "neural").maker)
 
 
+def test_open_set_refuses_photos_without_faces(home, staff):
+    folder = staff(2, 1)
+    for photo in folder.glob("*/*"):
+        photo.write_bytes(b"P5 40 40 255 " + bytes(1600))
+    result = facelatch(home, "lab", "open-set", folder)
+    assert (result.exit_code, "no face was found" in result.stderr) == (1, True)
+
+
 def test_figures_without_matplotlib_are_refused_before_any_work(home, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     result = facelatch(home, "lab", "open-set", tmp_path, "--out", tmp_path / "out")

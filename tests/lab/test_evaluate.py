@@ -1,6 +1,7 @@
 """`lab list`, `evaluate`, `reproduce` and `show`, none of which needs a home."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from facelatch.lab import folders, memory
 from facelatch.lab.closed_set import accuracies, evaluate
 from facelatch.lab.crops import load_crops
 from facelatch.lab.data import Data
+from facelatch.lab.drawing import draw
 from facelatch.lab.papers import hog_elm, subspaces
 from facelatch.lab.reproduce import EXPERIMENTS, experiment_named
-from facelatch.lab.results import Row, Table
+from facelatch.lab.results import Row, Sheet, Table
 from facelatch_models.pipeline import pipeline
 from facelatch_models.recipes import PAPERS, RECIPES
 
@@ -186,6 +188,13 @@ def test_reproduce_sets_the_papers_figure_beside_ours_and_needs_no_matplotlib(da
     result = lab("reproduce", "igfc-svm", "--data", tmp_path / "att_faces")
     assert "97.5% [100]" in result.stdout
     assert "left out orl-fn.png" in result.stderr
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_folders_name_is_drawn_whatever_its_script_or_encoding(tmp_path):
+    name = folders.name_of(tmp_path / os.fsdecode("人 caf".encode() + b"\xe9"))
+    draw(Sheet(name, name, {"a": np.zeros((2, 2), np.uint8)}), tmp_path / f"{name}.png")
+    assert [file.read_bytes()[1:4] for file in tmp_path.iterdir()] == [b"PNG"]
 
 
 def test_a_table_has_a_line_for_each_method():

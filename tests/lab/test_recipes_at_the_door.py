@@ -13,6 +13,7 @@ from facelatch.lab.impostors import Impostors, fit_cosine_table
 from facelatch.lab.subjects import Reader
 from facelatch.store import fits, people
 from facelatch_enroll.folders import people_folders
+from facelatch_models.calibration import shipped
 from facelatch_models.detect.skin_viola_jones import SkinViolaJones
 from facelatch_models.engine import Engine
 from facelatch_models.faces import unit
@@ -136,6 +137,15 @@ def test_a_face_must_pass_both_the_recipe_and_its_guard(door):
         assert not gallery.match(half_alike[None]).admits(0.001)
         same_face = gallery.score_against(anchors, half_alike) > gallery.calibration.score_at(0.01)
         assert same_face == (part.start is None)
+
+
+def test_the_guard_is_as_strict_as_the_site_has_made_classic(door, data):
+    photo, table = data / "visits/people/n01/1.jpg", shipped("classic/1")
+    assert door.rows("identify", photo)[0]["person"] == "Ana"
+    unreachable = replace(table, scores=tuple(score + 2 for score in table.scores))
+    with door.store() as store, store.change("test"):
+        store.set_state(recognition.calibration_key(RECIPES["classic"]), unreachable.to_json())
+    assert door.rows("identify", photo)[0]["person"] is None
 
 
 def test_people_who_share_a_camera_enrol_and_are_told_apart(door, data):

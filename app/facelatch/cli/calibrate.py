@@ -1,5 +1,6 @@
 """Calibrating a recipe for one home."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from facelatch.text import tidy
 
 if TYPE_CHECKING:
     from facelatch.lab.calibrating import Calibrated
+    from facelatch_models.calibration import Calibration
     from facelatch_models.recipes import Recipe
 
 
@@ -68,10 +70,11 @@ def calibrate(
     if new_templates:
         reload_door(session)
     fit_review.review_members(store)
-    _say_outcome(recipe, made, rate)
+    _say_outcome(recipe, made, rate, recognition.guards_calibration(store, recipe))
 
 
-def _say_outcome(recipe: "Recipe", made: "Calibrated", rate: float) -> None:
+def _say_outcome(recipe: "Recipe", made: "Calibrated", rate: float, guards: "Calibration | None") -> None:
+    from facelatch.lab.judge import judge_for
     from facelatch.lab.site import members_admitted
     from facelatch_models.calibration import shipped
 
@@ -80,7 +83,7 @@ def _say_outcome(recipe: "Recipe", made: "Calibrated", rate: float) -> None:
     as_shipped = f" (as shipped, {base.threshold(rate, size):.3f})" if base else ""
     say(f"{recipe.name}: threshold {table.threshold(rate, size):.3f} for a roster of {size:,}{as_shipped}")
     say(f"past a roster of {table.largest_roster(rate):,}, the door asks for a card or PIN as well")
-    admitted = members_admitted(recipe, table, rate, made.subjects)
+    admitted = members_admitted(partial(judge_for, recipe, table, rate, guards=guards), made.subjects)
     say(f"with a few of these people enrolled, their later photos admitted: {admitted}")
     if recipe.guard:
         say(f"a face must pass the {recipe.guard.name} engine as well")

@@ -129,11 +129,15 @@ def open_set(
         people = {name: files for name, files in people.items() if name not in in_fit}
     with progress("reading photos", len(people)) as advance:
         subjects = Reader(enrolled, warn, advance).subjects(engine, people)
+    if subjects and not any(subject.enrolment for subject in subjects):
+        raise Problem(f"no face was found in anybody's first photos in {folder}")
     largest = largest_size(len(subjects))
     if largest < max(sizes, default=1):
         wanted = f"a roster of {max(sizes, default=1):,} and some strangers"
         raise Problem(f"{folder} has too few people ({len(subjects):,}) for {wanted}")
-    enrol = partial(judge_for, recipe, calibration, rate)
+    enrol = partial(
+        judge_for, recipe, calibration, rate, guards=recognition.guards_calibration(session.store(), recipe)
+    )
     chosen = sorted(set(sizes) or {min(size, largest) for size in USUAL_ROSTER_SIZES})
     results = [run_trials(subjects, size, enrol) for size in chosen]
     say_records([_record(trials, as_json) for trials in results], ("roster", *OUTCOMES), as_json)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facelatch.errors import Problem
-from facelatch.lab.folders import People, Warn, people_in, readable, unheard
+from facelatch.lab.folders import People, Warn, name_of, people_in, readable, unheard
 from facelatch.lab.memory import require_memory
 from facelatch_enroll.errors import Unusable
 from facelatch_enroll.photos import read_photo
@@ -107,7 +107,7 @@ def load_crops(folder: Path | str, warn: Warn = unheard, choose: Callable[[Peopl
     require_memory(images.nbytes)
     for index, file in enumerate(files):
         images[index] = shrink(read.pop(file), width, height).reshape(height, width, -1)
-    return Crops(folder.resolve().name, images if colour else images[..., 0], people, files)
+    return Crops(name_of(folder), images if colour else images[..., 0], people, files)
 
 
 def _read_crop(file: Path) -> Image:

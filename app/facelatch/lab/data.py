@@ -7,7 +7,7 @@ from pathlib import Path
 
 from facelatch.errors import Problem
 from facelatch.lab.crops import Crops, load_crops
-from facelatch.lab.folders import People, Warn, unheard
+from facelatch.lab.folders import People, Warn, name_of, unheard
 
 KNOWN_SETS = ("orl", "yale", "yale_b", "gatech", "feret", "pie", "ar", "cas_peal", "lfw", "groups", "skin")
 # Photos, height and width. The set is passed around under many names.
@@ -35,7 +35,7 @@ class Data:
         A paper's figure belongs beside ours only where `Crops.name` is the paper's set. `of_lfw` chooses
         among the people of that set.
         """
-        folders = {self.folder.resolve().name: self.folder}
+        folders = {name_of(self.folder): self.folder}
         if self.is_collection:
             folders = {name: folder for name in names if (folder := self.part(name))}
         if not folders:

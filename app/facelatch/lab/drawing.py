@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from warnings import catch_warnings, filterwarnings
 
 import numpy as np
 from matplotlib import rc_context
@@ -24,7 +25,8 @@ def new_figure(title: str, inches: tuple[float, float] = (7, 4.5)) -> Figure:
 def draw(result: Chart | Sheet, file: Path) -> None:
     """The file's suffix chooses the format."""
     # Titles hold the names of users' folders and files, in which a dollar sign is no formula.
-    with rc_context({"text.parse_math": False, "axes.formatter.use_mathtext": False}):
+    with rc_context({"text.parse_math": False, "axes.formatter.use_mathtext": False}), catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing from")
         figure = _chart(result) if isinstance(result, Chart) else _sheet(result)
         file.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(file, dpi=DPI)

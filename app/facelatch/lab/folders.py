@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from facelatch.errors import Problem
+from facelatch.text import printable
 from facelatch_enroll.errors import Unusable
 from facelatch_enroll.folders import people_folders
 from facelatch_enroll.photos import read_photo
@@ -31,6 +32,11 @@ def people_in(folder: Path, choose: Callable[[People], People] = dict) -> People
     if count_files(people) > MAX_FILES:
         raise too_many
     return people
+
+
+def name_of(folder: Path) -> str:
+    """For a title. A name in another encoding than UTF-8 cannot be drawn as it is."""
+    return printable(folder.resolve().name)
 
 
 def count_files(people: People) -> int:

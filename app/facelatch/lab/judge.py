@@ -30,10 +30,14 @@ Judge = Callable[[Floats], Verdict]
 
 
 def judge_for(
-    recipe: Recipe, calibration: Calibration, stranger_rate: float, roster: Sequence[Subject]
+    recipe: Recipe,
+    calibration: Calibration,
+    stranger_rate: float,
+    roster: Sequence[Subject],
+    guards: Calibration | None = None,
 ) -> Judge:
     """Enrol the roster as a terminal does: gallery, tightened threshold and classifier."""
-    gallery = gallery_of(recipe, calibration)
+    gallery = gallery_of(recipe, calibration, guards)
     for member in roster:
         gallery.put(member.name, Templates.enrolled(member.enrolment))
     gallery.tighten({member.name: member.enrolment[0] for member in roster[:TIGHTENING_SAMPLE]})

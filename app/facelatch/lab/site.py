@@ -1,6 +1,6 @@
 """Calibrating a recipe on photos from the site where it will run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from facelatch.errors import Problem
@@ -13,7 +13,7 @@ from facelatch.lab.impostors import (
     impostors_among,
     raised_to,
 )
-from facelatch.lab.judge import NOBODY, judge_for
+from facelatch.lab.judge import NOBODY, Judge
 from facelatch.lab.open_set import Trials
 from facelatch.lab.subjects import Subject
 from facelatch_models.calibration import Calibration, shipped
@@ -29,7 +29,7 @@ TRIAL_ROSTER = 5
 def require_people(recipe: Recipe, found: int) -> None:
     needed = FEWEST_PEOPLE_TO_TIGHTEN if shipped(recipe.maker) else FEWEST_PEOPLE_FOR_A_TABLE
     if found < needed:
-        raise Problem(f"calibrating {recipe.name} takes {needed} people or more; found {found} with a face")
+        raise Problem(f"calibrating {recipe.name} takes faces of {needed} people or more; found {found}")
 
 
 def calibrate_on(recipe: Recipe, subjects: Sequence[Subject], fitted_on: int = 0) -> Calibration:
@@ -52,12 +52,12 @@ def calibrate_on(recipe: Recipe, subjects: Sequence[Subject], fitted_on: int = 0
         raise Problem("these people's scores do not differ; is one photo filed under many names?") from error
 
 
-def members_admitted(recipe: Recipe, table: Calibration, rate: float, subjects: Sequence[Subject]) -> Count:
-    """What the table is worth: the later visits that it admits, with some of these people enrolled."""
+def members_admitted(enrol: Callable[[Sequence[Subject]], Judge], subjects: Sequence[Subject]) -> Count:
+    """What a table is worth: the later visits that it admits, with some of these people enrolled."""
     roster = [subject for subject in subjects if subject.enrolment and subject.later_visits][:TRIAL_ROSTER]
     if not roster:
         return Count(0, 0)
-    judge = judge_for(recipe, table, rate, roster)
+    judge = enrol(roster)
     verdicts = [
         (one.name, judge(visit) if len(visit) else NOBODY) for one in roster for visit in one.later_visits
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from facelatch.errors import Problem
 from facelatch.lab.boxes import Boxed, Tally, are_right, listed_in, read_boxed
 from facelatch.lab.data import Data
+from facelatch.lab.folders import name_of
 from facelatch.lab.papers.protocols import unseen_in_lfw
 from facelatch.lab.results import Chart, Curve, Result, Row, Sheet, Table
 from facelatch_enroll.folders import people_folders
@@ -77,13 +78,13 @@ def _sets(data: Data) -> Iterator[tuple[str, str, list[Boxed]]]:
         photos = read_boxed(((file, []) for _, files in people for file in files[:1]), data.warn)
         yield SINGLE, "lfw", list(_centred(photos, LFW_FACE_SHARE))
     elif listed:
-        yield SINGLE, folder.resolve().name, [each for each in boxed if len(each.boxes) == 1]
+        yield SINGLE, name_of(folder), [each for each in boxed if len(each.boxes) == 1]
     elif not data.is_collection:
         files = [file for files in people_folders(folder).values() for file in files][:SINGLE_PHOTOS]
         data.warn("no boxes are given, so each photo is taken for a crop with one face in its middle")
         photos = read_boxed(((file, []) for file in files), data.warn)
-        yield SINGLE, folder.resolve().name, list(_centred(photos, CROP_FACE_SHARE))
-    yield GROUPS, folder.resolve().name, [each for each in boxed if len(each.boxes) > 1]
+        yield SINGLE, name_of(folder), list(_centred(photos, CROP_FACE_SHARE))
+    yield GROUPS, name_of(folder), [each for each in boxed if len(each.boxes) > 1]
 
 
 def _centred(photos: Iterable[Boxed], share: float) -> Iterator[Boxed]:
