@@ -238,7 +238,7 @@ def test_the_panels_light_is_taken_as_its_answer_only_after_a_card(wires):
 
 def test_keys_are_kept_unless_replaced_on_purpose(site):
     assert "osdp pair" in site.refusal("osdp", "key", "show")
-    for bad in ("", "12", "zz" * 16, "00" * 16, bytes(range(0x30, 0x40)).hex()):
+    for bad in ("", "12", "zz" * 16, "00" * 16, b"\xff", bytes(range(0x30, 0x40)).hex()):
         assert site.run("osdp", "key", "set", typed=bad).exit_code == 1
     site.ok("osdp", "key", "new")
     first = site.ok("osdp", "key", "show")

@@ -337,8 +337,10 @@ def test_a_backup_replaces_only_a_backup_and_needs_a_passphrase(office, saved, t
     assert "no folder" in office.refusal("backup", tmp_path / "usb/file")
     monkeypatch.delenv("FACELATCH_PASSPHRASE")
     assert "needs a passphrase" in office.refusal("backup", saved)
-    assert "short" in office.run("backup", saved, typed="piped\n").stderr
-    assert json_lines(office.run("backups", "check", saved, "--json", typed="piped\n").stdout)[0]["made"]
+    assert "short" in office.run("backup", saved, typed=b"pip\xe9d\n").stderr
+    assert json_lines(office.run("backups", "check", saved, "--json", typed=b"pip\xe9d\r\n").stdout)[0][
+        "made"
+    ]
 
 
 def test_a_backup_does_not_wait_for_a_writer(office, tmp_path, monkeypatch):

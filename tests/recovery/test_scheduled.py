@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -55,6 +56,16 @@ def test_a_damaged_database_pushes_out_no_good_backup(site, disk):
     site.home.database.write_bytes(b"")
     assert site.run("backups", "run").exit_code == 1
     assert (set(disk.iterdir()), "damaged" in warnings(site)) == (before, True)
+
+
+def test_a_key_that_has_changed_on_the_card_makes_no_backup_that_nobody_could_open(site, disk):
+    path = site.home.keys / "backup.json"
+    key = json.loads(path.read_text())
+    path.write_text(json.dumps(key | {"public": key["secret"]}))
+    assert "missing or damaged" in site.run("backups", "run").stderr
+    del key["checksum"]
+    path.write_text(json.dumps(key))
+    site.ok("backups", "run")
 
 
 def test_status_warns_of_an_absent_or_stale_backup(site, tmp_path):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 PASSPHRASE = "FACELATCH_PASSPHRASE"
 ADVISED_LENGTH = 12
+MAX_PIPED_BYTES = 1 << 14
 a_path = click.Path(path_type=Path)
 
 
@@ -223,7 +224,7 @@ def _passphrase(twice: bool = False) -> str:
     if passphrase is None and sys.stdin.isatty():
         passphrase = click.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
     elif passphrase is None:
-        passphrase = sys.stdin.readline(4096).rstrip("\r\n")
+        passphrase = os.fsdecode(sys.stdin.buffer.readline(MAX_PIPED_BYTES)).rstrip("\r\n")
     if not passphrase.strip():
         raise Problem(f"a backup needs a passphrase; set {PASSPHRASE}, or run this at a terminal to be asked")
     return passphrase

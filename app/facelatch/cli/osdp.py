@@ -123,7 +123,7 @@ def key_set(session: Session, replace: bool) -> None:
     typed = (
         click.prompt("Key", hide_input=True, err=True)
         if sys.stdin.isatty()
-        else sys.stdin.read(MAX_KEY_CHARACTERS)
+        else sys.stdin.buffer.read(MAX_KEY_CHARACTERS).decode(errors="replace")
     )
     _keep(session, keys.parse(typed))
     _restart(session)

@@ -8,7 +8,7 @@ import click
 
 from facelatch.cli.command import Command
 from facelatch.cli.log import door_named, door_option, note_export, period, since_option, until_option
-from facelatch.cli.output import say
+from facelatch.cli.output import save, say
 from facelatch.cli.session import Session, pass_session
 from facelatch.errors import Problem
 
@@ -31,7 +31,6 @@ def report(
 
     Example: facelatch report march.html --since 2027-03-01 --until 2027-03-31
     """
-    from facelatch.home import replace_file
     from facelatch.report import page
     from facelatch.text import tidy
     from facelatch.times import local_date, moment_of
@@ -52,7 +51,7 @@ def report(
     if printed:
         sys.stdout.buffer.write(html)
         return
-    replace_file(file, html, 0o600)
+    save(file, html)
     say(f"Wrote {file}. It holds names, so only you can read it.")
 
 

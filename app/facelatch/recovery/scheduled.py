@@ -1,11 +1,13 @@
 """Backups that a timer makes, with a key that cannot open them."""
 
 import re
+import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import asdict
 
 from facelatch import service_access
 from facelatch.errors import Problem
@@ -20,6 +22,12 @@ MARKER = "facelatch-backups.txt"
 MARKER_TEXT = "facelatch puts its backups here for as long as this file exists.\n"
 # What facelatch-backup.service may write to.
 SERVICE_FOLDERS = ("/mnt", "/media", "/srv", "/var/backups")
+
+
+class _StoredKey(SealingKey, frozen=True):
+    """A key with one wrong bit would go on making backups that no passphrase opens. Older files have no checksum."""
+
+    checksum: int | None = None
 
 
 def check_folder(home: Home, folder: Path) -> None:
@@ -37,7 +45,7 @@ def shares_disk_with(home: Home, folder: Path) -> bool:
 def prepare(home: Home, folder: Path, key: SealingKey) -> None:
     (folder / MARKER).write_text(MARKER_TEXT)
     home.keys.mkdir(exist_ok=True)
-    home.write(_key_file(home), msgspec.json.encode(key))
+    home.write(_key_file(home), msgspec.json.encode(_StoredKey(**asdict(key), checksum=_checksum(key))))
 
 
 def run(home: Home, store: Store, settings: BackupSection, actor: str) -> Path:
@@ -91,9 +99,14 @@ def _key_file(home: Home) -> Path:
     return home.keys / "backup.json"
 
 
+def _checksum(key: SealingKey) -> int:
+    return zlib.crc32(msgspec.json.encode((key.stretching, key.public, key.secret)))
+
+
 def _key(home: Home) -> SealingKey:
     with suppress(FileNotFoundError, ValueError):
-        key = msgspec.json.decode(_key_file(home).read_bytes(), type=SealingKey)
-        if key.stretching.within_limits and len(key.public) == len(key.secret) == 32:
+        key = msgspec.json.decode(_key_file(home).read_bytes(), type=_StoredKey)
+        is_shaped = key.stretching.within_limits and len(key.public) == len(key.secret) == 32
+        if is_shaped and key.checksum in (None, _checksum(key)):
             return key
     raise Problem(f"{_key_file(home)} is missing or damaged; run `facelatch backups schedule` again")
