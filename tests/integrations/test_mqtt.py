@@ -94,6 +94,19 @@ def test_the_url_alone_shows_the_door_and_offers_no_way_in(site, broker, assista
     )
 
 
+def test_the_broker_forgets_an_online_that_is_not_repeated(site, broker):
+    from paho.mqtt import subscribe
+    from paho.mqtt.enums import MQTTProtocolVersion
+
+    configure(site, mqtt__url=broker.start().url)
+    status = site.rows("mqtt", "topics")[0]["topic"]
+    with Running(site):
+        message = subscribe.simple(
+            status, hostname="127.0.0.1", port=broker.port, protocol=MQTTProtocolVersion.MQTTv5
+        )
+    assert (message.payload, 0 < message.properties.MessageExpiryInterval <= 180) == (b"online", True)
+
+
 def test_only_a_fresh_unlock_opens_and_only_once(site, broker, link, assistant, stopped, side_pid):
     configure(site, mqtt__url=link.url, mqtt__allow_unlock=True)
     home = assistant(broker.start())

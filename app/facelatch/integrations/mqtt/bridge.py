@@ -11,7 +11,14 @@ from facelatch.errors import Problem
 from facelatch.integrations.door_line import DoorLine
 from facelatch.integrations.mqtt.broker import Broker, Delivery, Pong
 from facelatch.integrations.mqtt.commands import PING_EVERY_S, Commands
-from facelatch.integrations.mqtt.entities import EVENTS, OFFLINE, ONLINE, STATUS_EVERY_S, Device
+from facelatch.integrations.mqtt.entities import (
+    EVENTS,
+    OFFLINE,
+    ONLINE,
+    ONLINE_LASTS_S,
+    STATUS_EVERY_S,
+    Device,
+)
 from facelatch.store import people
 from facelatch.store.database import Store
 from facelatch.terminal import side
@@ -94,7 +101,7 @@ class Bridge:
         for topic, payload in payloads.items():
             if self._retained.get(topic) != payload:
                 self._retained[topic] = payload
-                self._broker.retain(topic, payload)
+                self._broker.retain(topic, payload, ONLINE_LASTS_S if payload == ONLINE else None)
 
     def _details(self, happened: Happened) -> dict[str, Any]:
         record, config = happened.record, self._door.config

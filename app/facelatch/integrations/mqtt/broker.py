@@ -99,10 +99,13 @@ class Broker:
     def subscribe(self, topic: str) -> None:
         self._client.subscribe(topic, options=SubscribeOptions(qos=0, noLocal=True, retainAsPublished=True))
 
-    def retain(self, topic: str, payload: str) -> None:
+    def retain(self, topic: str, payload: str, for_s: int | None = None) -> None:
         """At QoS 1, so that a broker that refuses it says so. An empty payload clears the topic."""
+        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+        if for_s:
+            properties.MessageExpiryInterval = for_s
         self._unconfirmed += 1
-        self._client.publish(topic, payload, qos=1, retain=True)
+        self._client.publish(topic, payload, qos=1, retain=True, properties=properties)
 
     def announce(self, topic: str, payload: bytes) -> None:
         """At QoS 0 and not retained, so that the broker keeps no copy."""

@@ -17,8 +17,10 @@ from facelatch.terminal.messages import Condition
 
 ONLINE, OFFLINE = "online", "offline"
 LOCK, UNLOCK = "LOCK", "UNLOCK"
-# The status is repeated, so that a stale `online` expires even if the broker lost the door's last will.
+# The status is repeated, so that a stale `online` expires even if the broker lost the door's last will. It must
+# expire on the broker too: Home Assistant takes a retained one for new each time that it connects.
 STATUS_EVERY_S = 60
+ONLINE_LASTS_S = 3 * STATUS_EVERY_S
 # A Pi's serial number comes first: the other is copied along with an SD card.
 MACHINE_IDS = (Path("/proc/device-tree/serial-number"), Path("/etc/machine-id"))
 
@@ -91,7 +93,7 @@ class Device:
             "device_class": "connectivity",
             "payload_on": ONLINE,
             "payload_off": OFFLINE,
-            "expire_after": 3 * STATUS_EVERY_S,
+            "expire_after": ONLINE_LASTS_S,
         }
         contact = "door_contact" in fitted
         return [
