@@ -10,14 +10,14 @@ def test_its_own_mode_outlasts_a_restore_and_one_that_the_hub_has_dropped_does_n
     monkeypatch.setenv("FACELATCH_PASSPHRASE", "five words make it long")
     hub = fleet.hub
     for group in ("own", "hubs"):
-        hub.ok("group", "set", group)
+        hub.ok("group", "set", group, "--any-hour")
     door = fleet.door("front")
     door.ok("fleet", "sync")
     door.ok("backup", tmp_path / "file")
     hub.ok("mode", "set", "press-then-face", "--group", "hubs")
     door.ok("fleet", "sync")
     door.ok("mode", "set", "face-plus", "--group", "own")
-    hub.ok("mode", "clear", "--group", "hubs")
+    hub.ok("mode", "remove", "--group", "hubs")
     (door.folder / lost).unlink()
     door.ok("restore", tmp_path / "file", "--yes")
     door.ok("fleet", "sync")

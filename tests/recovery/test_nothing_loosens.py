@@ -74,6 +74,23 @@ def test_a_newer_group_comes_back_with_its_hours(office, saved, restore):
     assert [reason for _, _, reason in story.verdicts] == ["outside schedule", "card"]
 
 
+def test_a_group_is_known_through_one_restore_after_another(office, saved):
+    def schedules():
+        return {row["name"]: row["hours"] for row in office.rows("schedule", "list") if row["name"] != "days"}
+
+    office.ok("schedule", "set", "evenings", "daily 18:00-22:00")
+    office.ok("group", "set", "cleaners", "--schedule", "evenings")
+    for _ in range(2):
+        restore_after("nothing", office, saved)
+    assert list(schedules()) == ["evenings"]
+    wreck(office, "deleted")
+    assert "names are lost: restored-" in office.run("restore", saved, "--yes").stderr
+    (made_up,) = schedules()
+    office.ok("schedule", "set", made_up, "daily 19:00-20:00")
+    restore_after("deleted", office, saved)
+    assert schedules() == {made_up: "daily 19:00-20:00"}
+
+
 def test_rules_that_were_only_loosened_go_back(office, tmp_path, restore):
     change(office, lambda c: rules.set_mode(c, "face-plus", None, None))
     office.ok("backup", tmp_path / "door.backup")
@@ -201,7 +218,8 @@ def test_the_ledger_brings_limits_to_a_new_card_and_holds_no_other_setting(offic
     office.ok("config", "set", "door.unlock_s", 20)
     office.ok("config", "set", "mqtt.door_name", "Quist's door")
     new, old_ledger = Site(tmp_path / "new"), ledger.beside(office.home.database)
-    assert "wiring and passwords" in new.run("restore", saved, "--yes", "--ledger", old_ledger).stderr
+    result = new.run("restore", saved, "--yes", "--ledger", old_ledger)
+    assert ("ledger's last line" in result.stdout, "wiring and passwords" in result.stderr) == (True, True)
     assert (new.config().door.mode, new.config().door.unlock_s) == ("face-plus", 5)
     assert b"Quist" not in old_ledger.read_bytes()
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from facelatch.recovery.archive import Manifest
+from facelatch.recovery.replaced import Replaced
 from facelatch.store import carrying_over, entries, ledger, people, reapplying, rules
 from facelatch.store.carrying_over import Lineage
 from facelatch.store.database import Change, Store
@@ -12,15 +13,6 @@ from facelatch.store.fleet import membership, orders
 from facelatch.store.fleet import restoring as fleet_restoring
 from facelatch.store.ledger import Entry
 from facelatch.store.reapplying import Reapplied
-
-
-@dataclass(frozen=True)
-class Replaced:
-    """The database that the home had. A damaged one may not even say whose it is."""
-
-    store: Store
-    sound: bool
-    lineage: Lineage | None
 
 
 @dataclass
@@ -35,6 +27,8 @@ class Merged:
     new_lines: list[bytes]
     settings: dict[str, str]
     vague: bool = False
+    # Nothing can tell a ledger that is up to date from an old copy, so the administrator is given its date.
+    ledger_ends_at: float | None = None
     reapplied: Reapplied = field(default_factory=Reapplied)
     later_rows: int = 0
     voided_invitations: int = 0
@@ -55,6 +49,8 @@ def merge(
     successor = own.store if own and own.sound and own.lineage and own.lineage.continues(lineage) else None
     if successor:
         _learn_from(successor, store, merged)
+    elif merged.later:
+        merged.ledger_ends_at = merged.later[-1].at
     merged.vague = any(entry.format < ledger.FORMAT for entry in merged.later)
     with store.writing():
         if own:
@@ -119,7 +115,9 @@ def _take_away_again(
 ) -> None:
     store, again = change.store, replace(change, actor="restore")
     logged_to = carrying_over.last_event(store)
-    merged.reapplied = reapplying.reapply(again, merged.later, successor)
+    merged.reapplied = reapplying.reapply(
+        again, merged.later, replaced.store if replaced and replaced.sound else None
+    )
     for person, removed_at in carrying_over.tombstones(replaced.store) if replaced else ():
         reapplying.remove_people(replace(again, at=removed_at), [person], merged.reapplied)
     if successor:

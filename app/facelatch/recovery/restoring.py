@@ -3,7 +3,7 @@
 import errno
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,12 +16,11 @@ from facelatch.errors import Problem
 from facelatch.home import Home
 from facelatch.recovery import archive, backing_up, configuring, freshness, merging, swap
 from facelatch.recovery.configuring import Configured
-from facelatch.recovery.merging import Merged, Replaced
+from facelatch.recovery.merging import Merged
+from facelatch.recovery.replaced import Replaced, open_copy
 from facelatch.recovery.sealing import OpeningKey, Sealed
-from facelatch.store import carrying_over, ledger, people
-from facelatch.store.carrying_over import UNREADABLE, Lineage
+from facelatch.store import ledger, people
 from facelatch.store.database import Store, new_id
-from facelatch.store.problems import TooNew
 from facelatch.terminal.live import sole_use
 from facelatch.text import counted
 
@@ -96,12 +95,9 @@ class _Draft:
             except Problem as problem:
                 cause = str(problem).replace(f"{new.state_dir}/", "").replace(f"{new.config_dir}/", "")
                 raise Problem(f"{file} cannot be restored: {cause}") from None
-            installation, replaced = store.state("installation"), self._open_replaced(stack)
-            for path, lines in other_ledgers.items():
-                if not any(
-                    entry and entry.installation == installation for entry in map(ledger.entry_of, lines)
-                ):
-                    raise Problem(f"{path} is the ledger of another installation than {file}")
+            installation = store.state("installation")
+            _check_ledgers(other_ledgers, installation)
+            replaced = open_copy(home, self._clock, stack, even_if_newer=self._wishes.replace_other_door)
             damaged = home.database.exists() and not (replaced and replaced.sound)
             owner = _owner(replaced, home_ledger)
             other_door = owner != installation and self._holds_people(replaced, file)
@@ -126,34 +122,6 @@ class _Draft:
             home, new, self._wishes.config, same_door=owner == installation, from_ledger=merged.settings
         )
         return Outcome(manifest.made_at, configured, merged, kept, damaged)
-
-    def _open_replaced(self, stack: ExitStack) -> Replaced | None:
-        """A copy of it, since merely opening a damaged database can change it. None if nothing can be read."""
-        copy = self._home.restoring / "replaced.db"
-        if not self._home.database.exists():
-            return None
-        for suffix in ("", "-wal"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(f"{self._home.database}{suffix}", f"{copy}{suffix}")
-        try:
-            store = stack.enter_context(Store.open(copy, self._clock, claimed=True))
-            store.check_integrity()
-            carrying_over.check_readable(store)
-            return Replaced(store, True, Lineage.of(store))
-        except TooNew:
-            if not self._wishes.replace_other_door:
-                raise Problem(
-                    f"{self._home.database} was written by a newer facelatch; upgrade this one, or add --replace"
-                ) from None
-        except UNREADABLE:
-            pass
-        try:
-            store = stack.enter_context(Store(copy, self._clock, claimed=True))
-        except UNREADABLE:
-            return None
-        with suppress(*UNREADABLE):
-            return Replaced(store, False, Lineage.of(store))
-        return Replaced(store, False, None)
 
     def _holds_people(self, replaced: Replaced | None, file: Path) -> bool:
         count = people.count(replaced.store) if replaced and replaced.sound else 0
@@ -196,6 +164,12 @@ def _lines_of(path: Path) -> list[bytes]:
     if not any(map(ledger.entry_of, lines)):
         raise Problem(f"{path} is not a ledger; name the facelatch.ledger of the old card")
     return lines
+
+
+def _check_ledgers(ledgers: dict[Path, list[bytes]], installation: str) -> None:
+    for path, lines in ledgers.items():
+        if not any(entry and entry.installation == installation for entry in map(ledger.entry_of, lines)):
+            raise Problem(f"{path} is the ledger of another installation than the backup's")
 
 
 @contextmanager

@@ -24,6 +24,8 @@ def summary(outcome: Outcome) -> Iterator[str]:
     merged, again, settings = outcome.merged, outcome.merged.reapplied, outcome.configured
     people = counted(merged.people, "person", "people")
     yield f"The backup of {_when(outcome)} gives {people}, with the config, the keys and the log."
+    if merged.ledger_ends_at:
+        yield f"The ledger's last line is of {_when(outcome, merged.ledger_ends_at)}."
     if removed := [
         counted(again.removed[kind], *words) for kind, words in _KINDS.items() if again.removed[kind]
     ]:
@@ -56,6 +58,8 @@ def warnings(outcome: Outcome) -> Iterator[str]:
         yield f"Not in the backup, so add them again: {_listed(merged.lost)}."
     if again.set_aside:
         yield f"Suspended, for lack of the limits of the group that they were moved to: {_listed(again.set_aside)}."
+    if again.renamed_groups:
+        yield f"Groups whose rules were kept, but whose names are lost: {_listed(again.renamed_groups)}."
     if again.opening_ended:
         yield "The scheduled opening is off, because it was changed after the backup; see `facelatch opening`."
     if again.removed["fit"]:
@@ -102,8 +106,8 @@ def _what_may_be_looser(outcome: Outcome) -> Iterator[str]:
         return
     if merged.vague:
         yield (
-            f"An earlier release kept the ledger, and left look-alike marks out: any made after {_when(outcome)} "
-            "may be gone, so check `facelatch people lookalikes`."
+            "An earlier release kept the ledger, and left out look-alike marks and guests removed from a party. "
+            f"Check any since {_when(outcome)} with `facelatch people lookalikes` and `facelatch stay list`."
         )
     if merged.vague and merged.reapplied.rules_differed:
         yield "Schedules, groups' hours, modes or holidays were changed too, and it does not say how; check them."
@@ -116,8 +120,8 @@ def _what_may_be_looser(outcome: Outcome) -> Iterator[str]:
         yield "The backup is from before this home joined or began its fleet: no hub's removals will reach it."
 
 
-def _when(outcome: Outcome) -> str:
-    return to_the_minute(local_text(outcome.made_at, outcome.configured.config.zone))
+def _when(outcome: Outcome, unix: float | None = None) -> str:
+    return to_the_minute(local_text(unix or outcome.made_at, outcome.configured.config.zone))
 
 
 def _listed(names: list[str]) -> str:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import asdict
@@ -40,27 +41,29 @@ class Reapplied:
     narrowed: int = 0
     marked: int = 0
     set_aside: list[str] = field(default_factory=list)
+    renamed_groups: list[str] = field(default_factory=list)
     opening_ended: bool = False
     rules_differed: bool = False
     rules_kept: bool = False
 
 
-def reapply(change: Change, later: Iterable[Entry], successor: Store | None = None) -> Reapplied:
+def reapply(change: Change, later: Iterable[Entry], replaced: Store | None = None) -> Reapplied:
     """Each is applied as of its own time, so that the history of rights comes out true.
 
-    `successor` is a later state of the database, if there is one. It knows the names of newer groups.
+    `replaced` is another state of the database, if there is one. It may know the names of newer groups.
     """
     store, done = change.store, Reapplied()
     ordered = [
         (replace(change, at=min(entry.at, change.at)), entry)
         for entry in sorted(later, key=lambda entry: entry.revision)
     ]
-    name = Names(store, successor)
+    name = Names(store, replaced)
     _follow_rules(ordered, name, done)
     for then, entry in ordered:
         if entry.reach:
             _follow_reach(then, entry.reach, name)
     _follow_rights(store, ordered, name, done)
+    done.renamed_groups = sorted(group for group in name.made_up if rules.has_group(store, group))
     _follow_removals(store, ordered, done)
     _close(store, [booking for _, entry in ordered for booking in entry.bookings])
     if ordered:
@@ -118,7 +121,8 @@ def _follow_reach(change: Change, reach: Reach, name: Names) -> None:
 
 def _follow_rights(store: Store, ordered: _Dated, name: Names, done: Reapplied) -> None:
     """Only the last word counts: a suspension may have been lifted since."""
-    narrower = Narrower(store, name)
+    recorded = (part.groups for _, entry in ordered for part in (entry.rules, entry.reach) if part)
+    narrower = Narrower(store, name, chain.from_iterable(recorded))
     last_rights = {person: (then, left) for then, entry in ordered for person, left in entry.rights.items()}
     for person, (then, left) in last_rights.items():
         if held := people.get(store, person):

@@ -1,5 +1,7 @@
 """A person's rights in a restored database: never more than they were left with."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from facelatch.store import lookalikes, people, stricter_rules
@@ -11,13 +13,13 @@ from facelatch.store.stricter_rules import Names
 
 
 class Narrower:
-    """Make it once the rules and lists of doors are settled."""
+    """Make it once the rules and lists of doors are settled. Those of the `recorded` groups came from the ledger."""
 
-    def __init__(self, store: Store, name: Names) -> None:
+    def __init__(self, store: Store, name: Names, recorded: Iterable[str]) -> None:
         def column(select: str) -> set[str]:
             return {value for (value,) in store.rows(select) if value}
 
-        self._name = name
+        self._name, self._recorded = name, set(map(name, recorded))
         self._limiting = column(f"SELECT name FROM groups WHERE {LIMITING_GROUP}")
         self._with_modes = column("SELECT group_name FROM modes")
         # Their members may open a private door, or start the scheduled opening.
@@ -51,12 +53,16 @@ class Narrower:
         as_left = set(map(self._name, left.groups))
         if as_left == set(had.groups):
             return as_left
-        limited = left.limited or (bool(as_left) and as_left <= self._limiting)
-        fewer = as_left.intersection(had.groups) or (None if limited else set(had.groups))
-        same_modes = fewer is not None and not (fewer ^ as_left) & self._with_modes
-        if fewer is not None and same_modes and not (fewer - as_left) & self._privileged:
-            return fewer
-        return (as_left & self._limiting or None) if limited else as_left
+        limits_lost = as_left - self._limiting - self._recorded if left.limited else set()
+        if (common := as_left.intersection(had.groups)) and self._may_stand_in(common, as_left):
+            return common
+        any_hour = not as_left or as_left - self._limiting - limits_lost
+        if any_hour and self._may_stand_in(set(had.groups), as_left):
+            return set(had.groups)
+        return as_left - limits_lost or (None if limits_lost else as_left)
+
+    def _may_stand_in(self, groups: set[str], as_left: set[str]) -> bool:
+        return not ((groups ^ as_left) & self._with_modes or (groups - as_left) & self._privileged)
 
     def _mark(self, change: Change, person: Person, others: tuple[str, ...]) -> None:
         """A twin whom the backup lacks still has a face, so the mark holds without them."""

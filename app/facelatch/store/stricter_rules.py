@@ -18,17 +18,22 @@ class Names:
     """Back from the ledger's digests, as far as these states of one database can tell."""
 
     def __init__(self, restored: Store, later: Store | None = None) -> None:
-        digests = Digests(restored)
+        self._digests = Digests(restored)
         self._names: dict[str, str] = {}
+        self.made_up: set[str] = set()
         self.holidays: dict[date, str | None] = {}
         for store in filter(None, (restored, later)):
             named = store.rows("SELECT name FROM groups UNION SELECT name FROM schedules")
-            self._names |= {digests.of(name): name for (name,) in named}
+            self._names |= {self._digests.of(name): name for (name,) in named}
             self.holidays |= rules.holidays(store)
 
     def __call__(self, digest: str) -> str:
-        """A group or schedule that only the ledger knows gets a name of this form."""
-        return self._names.get(digest) or f"restored-{digest[:8]}"
+        """One that only the ledger knows gets a made-up name, by which lines after an earlier restore know it."""
+        if digest not in self._names:
+            made_up = f"restored-{digest[:8]}"
+            self.made_up.add(made_up)
+            self._names |= {digest: made_up, self._digests.of(made_up): made_up}
+        return self._names[digest]
 
 
 def keep(change: Change, later: Sequence[Rules], name: Names) -> bool:
