@@ -64,6 +64,7 @@ class Session:
         from facelatch.store.database import Store
 
         if self._store is None:
+            self.home.check_not_upgrading()
             self.config()
             self._store = Store.open(self.home.database, self.clock)
             self._pending_before = self._store.state("compaction_pending")

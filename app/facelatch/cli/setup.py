@@ -112,6 +112,7 @@ def config_set(session: Session, key: str, value: str) -> None:
     from facelatch.store.database import Store
 
     home = session.home
+    home.check_not_upgrading()
     if key == "camera.source" and value not in ("picamera", "none") and Path(value).exists():
         value = str(Path(value).absolute())
     text = config_file.edited_text(home, {key: value})
