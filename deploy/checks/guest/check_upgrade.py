@@ -99,10 +99,11 @@ def test_a_removal_during_an_upgrade_is_refused_and_ctrl_c_rolls_back() -> None:
     before = state()
     with subprocess.Popen([INSTALL], stderr=subprocess.PIPE, text=True, env=SUDO) as installer:
         assert any(line.startswith("Starting") for line in installer.stderr)
-        removal = attempt(*as_user("bob", "facelatch", "people", "remove", "Ana", "--yes"))
+        removal = ("facelatch", "people", "remove", "Ana", "--yes")
+        refusals = attempt(*as_user("bob", *removal)).stderr + attempt(*removal).stderr
         installer.send_signal(signal.SIGINT)
         assert "as they were" in installer.stderr.read()
-    assert (removal.returncode, installer.returncode, state()) == (1, 1, before)
+    assert (refusals.count("an upgrade is under way"), installer.returncode, state()) == (2, 1, before)
     assert_the_door_works()
 
 
