@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from facelatch_models.align.grey import GreyAligner, carry
 from facelatch_models.engine import Engine
-from facelatch_models.faces import Box, Face, Floats, Image
+from facelatch_models.faces import Floats, Image
 from facelatch_models.recipes import RECIPES
 from facelatch_models.stages import Arrays
 
@@ -27,7 +27,7 @@ DONORS_TRIED = 12
 
 
 def in_disguise(sample: Sample, cohort: Sequence[Sample], random: Generator) -> Sample:
-    sample = disguised(sample, cohort[random.integers(len(cohort))].picture, random)
+    sample = disguised(sample, cohort, random)
     error = random.normal(0, LANDMARK_ERROR * EYE_GAP_PX, sample.points.shape)
     return replace(sample, points=(sample.points + error).astype(np.float32))
 
@@ -76,8 +76,7 @@ def taught_faces(cohort: Sequence[Sample], teacher: Engine) -> Arrays:
     shapes = np.array([sample.landmarks.ravel() for sample in both_ways])
 
     def lesson(sample: Sample) -> Floats:
-        face = Face(Box.around(sample.points[5], *sample.box_size), sample.landmarks, 1.0)
-        return teacher.template(cv2.merge([sample.picture] * 3), face)
+        return teacher.template(cv2.merge([sample.picture] * 3), sample.face)
 
     def posed_like(sample: Sample) -> Sample:
         tried = random.integers(len(both_ways), size=DONORS_TRIED)

@@ -13,7 +13,7 @@ import numpy as np
 from facelatch_enroll.photos import read_photo
 from facelatch_models.align.grey import GreyAligner, carry
 from facelatch_models.engine import Engine
-from facelatch_models.faces import Floats, Image
+from facelatch_models.faces import Box, Face, Floats, Image
 from facelatch_models.windows import to_grey
 
 SIDE_PX = 176
@@ -33,6 +33,10 @@ class Sample:
     @property
     def landmarks(self) -> Floats:
         return self.points[:5]
+
+    @property
+    def face(self) -> Face:
+        return Face(Box.around(self.points[5], *self.box_size), self.landmarks, 1.0)
 
 
 def fitting_photos(data: Path) -> Iterator[tuple[int, Image]]:

@@ -3,6 +3,7 @@
 Whatever varies here, the fitted landmarks learn to see through and the fitted projection learns to ignore.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -19,7 +20,9 @@ FIELD_POINTS = np.stack(np.meshgrid(_FIELD_AXIS, _FIELD_AXIS), axis=-1)
 PIXELS = np.stack(np.meshgrid(*2 * [np.arange(SIDE_PX, dtype=np.float32)]), axis=-1)
 
 
-def disguised(sample: Sample, backdrop: Image, random: Generator) -> Sample:
+def disguised(sample: Sample, cohort: Sequence[Sample], random: Generator) -> Sample:
+    """Somebody else's picture, upside down, may become the background."""
+    backdrop = cohort[random.integers(len(cohort))].picture
     if random.random() < 0.15:
         sample = with_glasses(sample, random)
     sample = turned(sample, random)

@@ -94,7 +94,7 @@ def _is_clear_of(window: Face, faces: list[Face]) -> bool:
 def fit(cohort: list[Sample], others: Views, random: np.random.Generator) -> dict[str, Floats]:
     faces, truths, sizes, weights = Views(), [], [], {}
     for sample in (cohort + [mirrored(sample) for sample in cohort]) * DISGUISES:
-        sample = disguised(sample, cohort[random.integers(len(cohort))].picture, random)
+        sample = disguised(sample, cohort, random)
         # Tracking starts from nearly the right place, and detection from far off.
         to_view = faces.add(sample.picture, shaken(sample.landmarks, random.choice([0.3, 1, 1.2]), random))
         truths.append(carry(sample.points, to_view))

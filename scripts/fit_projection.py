@@ -19,7 +19,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from facelatch_models.align.landmark_cascade import LandmarkCascade
 from facelatch_models.engine import Engine
-from facelatch_models.faces import Box, Face, Floats, Image, unit
+from facelatch_models.faces import Face, Floats, Image, unit
 from facelatch_models.fitted import save_fitted
 from facelatch_models.project.cohort import WEIGHT_FILES
 from facelatch_models.recipes import RECIPES
@@ -51,13 +51,12 @@ def looks_at(cohort: Sequence[Sample], disguises: int) -> list[list[tuple[Image,
     random, cascade = np.random.default_rng(0), LandmarkCascade(confidence=0)
 
     def look(sample: Sample) -> tuple[Image, Face]:
-        labelled = Face(Box.around(sample.points[5], *sample.box_size), sample.landmarks, 1.0)
-        return sample.picture, cascade.refine(sample.picture, labelled)
+        return sample.picture, cascade.refine(sample.picture, sample.face)
 
-    def disguise(sample: Sample) -> Sample:
-        return disguised(sample, cohort[random.integers(len(cohort))].picture, random)
-
-    return [[look(sample), *(look(disguise(sample)) for _ in range(disguises))] for sample in cohort]
+    return [
+        [look(sample), *(look(disguised(sample, cohort, random)) for _ in range(disguises))]
+        for sample in cohort
+    ]
 
 
 def describe(

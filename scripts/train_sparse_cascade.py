@@ -71,7 +71,7 @@ def face_windows(cohort: Sequence[Sample], plan: Plan, random: Generator) -> Ima
         for index in np.resize(random.permutation(len(samples)), number):
             sample = samples[index] if random.random() < 0.5 else mirrored(samples[index])
             if random.random() < plan.disguised_share:
-                sample = disguised(sample, cohort[random.integers(len(cohort))].picture, random)
+                sample = disguised(sample, cohort, random)
             yield window_of(sample, random.choice((-1, 1)) * random.uniform(least_tilt, most_tilt), random)
 
     by_yaw, half = sorted(cohort, key=yaw), plan.turned // 2
