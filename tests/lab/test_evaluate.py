@@ -159,6 +159,7 @@ def test_each_recipe_takes_an_untidy_folder_and_draws_its_stages(name, untidy, d
         (3, 3, ["--recipe", "pca", "--train", 3], "no photo is left to test on"),
         (3, 3, ["--recipe", "lda", "--train", 1], "two or more different photos of a person"),
         (3, 3, ["--recipe", "igfc-smv"], "try igfc-svm"),
+        (3, 3, [], "name a recipe with --recipe"),
         (3, 3, ["--recipe", "neural"], "facelatch init"),
     ],
 )

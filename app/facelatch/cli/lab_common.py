@@ -36,6 +36,8 @@ def lab_recipe(session: Session, name: str | None) -> "Recipe":
     """With the paper's own settings. A home is asked only for the default, or for model files."""
     from facelatch import recognition
 
+    if name is None and not session.home.config.exists():
+        raise Problem("name a recipe with --recipe; `facelatch lab list` has them")
     recipe = recognition.recipe_named(session.config().recognition.engine if name is None else name)
     return recognition.recipe_of(session.config(), recipe.name) if recipe.networks else recipe
 

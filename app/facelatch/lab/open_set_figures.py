@@ -29,7 +29,7 @@ def draw_figures(
     }
     folder.mkdir(parents=True, exist_ok=True)
     for name, figure in figures.items():
-        figure.suptitle(f"{figure.get_suptitle()} ({calibration.maker})")
+        figure.suptitle(f"{figure.get_suptitle()} ({calibration.maker.partition('/')[0]})")
         figure.savefig(folder / name, dpi=DPI)
     return [folder / name for name in figures]
 
