@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 import pytest
 
-from facelatch import config_file
+from facelatch import config_file, recognition
 from facelatch.door import rights
 from facelatch.errors import Problem
 from facelatch.recovery.strictness import HARMLESS, STRICTER
@@ -183,6 +183,14 @@ def test_after_any_changes_nobody_may_do_more_than_before_the_restore(office, tm
     assert not any(row["suspended"] for row in office.rows("people", "list"))
 
 
+def test_a_threshold_that_was_raised_on_site_stays_raised(office, saved, restore):
+    key = recognition.calibration_key(recognition.recipe_of(office.config()))
+    change(office, lambda c: c.store.set_state(key, "the site's table"))
+    restore()
+    with office.store() as store:
+        assert store.state(key) == "the site's table"
+
+
 def test_settings_go_back_only_where_that_is_safe(office, tmp_path, restore):
     # The backup's value, the later one, and what a restore gives.
     settings = {
@@ -233,6 +241,11 @@ def test_what_the_backup_s_whole_config_loosens_is_said_before_it_is_done(office
     said = office.run("restore", saved, "--yes", "--config", "backup").stderr
     assert 'Loosened: door.mode, from "face-plus" to "any".' in said
     assert office.config().door.mode == "face-plus"
+
+
+def test_leaving_a_fleet_by_a_restore_is_said(office, saved):
+    change(office, lambda c: membership.become_hub(c.store))
+    assert "leaves the fleet" in office.run("restore", saved, "--dry-run").stderr
 
 
 def test_each_sorted_setting_exists_and_each_choice_has_a_rank():

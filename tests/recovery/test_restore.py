@@ -171,11 +171,13 @@ def test_a_hub_keeps_removed_doors_out_and_lists_of_doors_as_they_were_left(offi
 def test_the_log_and_the_history_go_on_unbroken(office, saved):
     office.ok("people", "add", "Carla Late")
     office.ok("card", "remove", "8412056")
+    office.ok("card", "add", ANA, "555001")
     carla = person(office, "Carla Late").id
     with office.store() as store:
         log.append(store, [(time.time(), Record("doorbell"))])
         before, revision, then = store.rows("SELECT * FROM events"), store.revision, time.time()
-    assert office.rows("restore", saved, "--yes")[0]["not_in_backup"] == ["Carla Late"]
+    (outcome,) = office.rows("restore", saved, "--yes")
+    assert (outcome["not_in_backup"], outcome["credentials_not_in_backup"]) == (["Carla Late"], [ANA])
     with office.store() as store:
         *kept, added = store.rows("SELECT * FROM events ORDER BY id")
         assert (kept, added[2]) == (before, "restored")

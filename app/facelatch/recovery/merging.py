@@ -34,6 +34,7 @@ class Merged:
     voided_invitations: int = 0
     people: int = 0
     lost: list[str] = field(default_factory=list)
+    lost_credentials: list[str] = field(default_factory=list)
     lockdown: bool = False
     fleet_role: membership.Role | None = None
     left_fleet: bool = False
@@ -137,4 +138,6 @@ def _take_stock(store: Store, replaced: Store | None, merged: Merged) -> None:
     merged.reapplied.set_aside = [names[person] for person in merged.reapplied.set_aside if person in names]
     if replaced:
         merged.lost = sorted(name for person, name in people.names(replaced).items() if person not in names)
+        newer = carrying_over.credentials(replaced) - carrying_over.credentials(store)
+        merged.lost_credentials = sorted(names[person] for person in dict(newer) if person in names)
         merged.left_fleet = bool(membership.role(replaced)) and not merged.fleet_role

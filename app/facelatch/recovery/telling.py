@@ -56,6 +56,8 @@ def warnings(outcome: Outcome) -> Iterator[str]:
         yield f"Voided, as perhaps used since: {counted(merged.voided_invitations, 'invitation code')}."
     if merged.lost:
         yield f"Not in the backup, so add them again: {_listed(merged.lost)}."
+    if merged.lost_credentials:
+        yield f"A newer card, PIN, duress PIN or face is not in the backup for: {_listed(merged.lost_credentials)}."
     if again.set_aside:
         yield f"Suspended, for lack of the limits of the group that they were moved to: {_listed(again.set_aside)}."
     if again.renamed_groups:
@@ -85,6 +87,7 @@ def as_record(outcome: Outcome) -> dict[str, Any]:
         "removals_unknown_after": None if merged.complete else made,
         "later_log_rows": merged.later_rows,
         "not_in_backup": merged.lost,
+        "credentials_not_in_backup": merged.lost_credentials,
         "changed_settings": outcome.configured.changed,
         "kept_settings": outcome.configured.kept,
         "loosened_settings": list(outcome.configured.loosened),
@@ -96,6 +99,8 @@ def _what_may_be_looser(outcome: Outcome) -> Iterator[str]:
     merged, settings = outcome.merged, outcome.configured
     for key, values in settings.loosened.items():
         yield "Loosened: {}, from {} to {}.".format(key, *map(json.dumps, values))
+    if merged.left_fleet:
+        yield "The backup is from before this home was in a fleet, so it leaves the fleet and no removal is shared."
     if not merged.complete:
         yield (
             f"This restore cannot know about every removal made after {_when(outcome)}: no unbroken ledger covers "
@@ -106,7 +111,7 @@ def _what_may_be_looser(outcome: Outcome) -> Iterator[str]:
         return
     if merged.vague:
         yield (
-            "An earlier release kept the ledger, and left out look-alike marks and guests removed from a party. "
+            "An earlier release kept the ledger, and left out look-alike marks, calibrations and removed guests. "
             f"Check any since {_when(outcome)} with `facelatch people lookalikes` and `facelatch stay list`."
         )
     if merged.vague and merged.reapplied.rules_differed:
@@ -116,8 +121,6 @@ def _what_may_be_looser(outcome: Outcome) -> Iterator[str]:
             "The old config cannot be read, so the settings are the backup's, with any limit that `config set` has "
             "tightened since. Check the others, such as wiring and passwords, with `facelatch config show`."
         )
-    if merged.left_fleet:
-        yield "The backup is from before this home joined or began its fleet: no hub's removals will reach it."
 
 
 def _when(outcome: Outcome, unix: float | None = None) -> str:

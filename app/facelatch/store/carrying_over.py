@@ -10,6 +10,7 @@ from facelatch.door.schedule import Schedule
 from facelatch.errors import Problem
 from facelatch.store import door_memory, entries, history, ledger, people, rules
 from facelatch.store.database import Change, Store
+from facelatch.store.fleet import orders
 
 # More revisions and log rows than a lost database can have had.
 LEAP = 10**9
@@ -43,6 +44,7 @@ def check_readable(store: Store) -> None:
     history.rights_after(store, 0)
     list(history.rules_after(store, 0))
     rules.read_site(store)
+    orders.hubs_rules(store)
     for hours in rules.schedules(store).values():
         Schedule.parse(hours)
     ledger.line_of(entries.difference(store, store))
@@ -99,6 +101,12 @@ def copy_history(change: Change, replaced: Store) -> None:
             store.insert("former_rights", person=person, replaced_at=change.at, rights=rights)
     for _, held in history.rules_after(replaced, history.FOR_EVER):
         store.insert("former_rules", replaced_at=change.at, rules=msgspec.json.encode(held).decode())
+
+
+def credentials(store: Store) -> set[tuple[str, str | bytes]]:
+    """Each card, PIN and enrolment, with its owner."""
+    each = "SELECT person, number FROM cards UNION ALL SELECT person, digest FROM pins"
+    return set(store.rows(f"{each} UNION ALL SELECT person, id FROM consents"))
 
 
 def tombstones(replaced: Store) -> Iterator[tuple[str, float]]:

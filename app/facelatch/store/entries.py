@@ -60,6 +60,8 @@ REACH = {
 LIMITING_GROUP = "(groups.schedule NOT NULL OR groups.name IN (SELECT group_name FROM fleet_group_doors))"
 # The source of a booking that a restore has put in only to keep it closed. Its reference is the ledger's.
 CLOSED = ""
+# In `state`: the tables of strangers' scores that were measured on site, and may have raised the threshold.
+CALIBRATION_KEYS = "calibration *"
 _ALL_RULES = (
     "SELECT * FROM schedules ORDER BY name",
     "SELECT * FROM groups WHERE schedule NOT NULL ORDER BY name",
@@ -147,6 +149,10 @@ def reach_of(store: "Store", digests: Digests, touched: Iterable[Touched]) -> Re
     return None if reach == Reach() else reach
 
 
+def calibrations(store: "Store") -> dict[str, str]:
+    return dict(store.rows("SELECT key, value FROM state WHERE key GLOB ?", CALIBRATION_KEYS))
+
+
 def closed_bookings(store: "Store", digests: Digests, stays: list[int] | None = None) -> tuple[Booking, ...]:
     """What a feed may still list, of these stays or of any: closed bookings, and the removed guests of the others."""
     rows = store.rows(
@@ -189,6 +195,7 @@ def difference(restored: "Store", live: "Store", *, overlooking: Iterable[Touche
         rules=rules_of(live, digests, touched),
         reach=reach_of(live, digests, touched),
         bookings=closed_bookings(live, digests),
+        calibrations=dict(calibrations(live).items() - calibrations(restored).items()),
     )
 
 

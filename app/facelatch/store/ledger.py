@@ -18,7 +18,7 @@ from msgspec import Meta, Struct
 from facelatch.door.rights import Mode
 from facelatch.home import sync
 
-# Lines of the first format say nothing of look-alikes, of settings, or of how rules changed.
+# Lines of the first format say nothing of look-alikes, settings, calibrations or of how rules changed.
 FORMAT = 2
 # A line with a number that the database or a calendar cannot hold counts as damaged.
 Unix = Annotated[float, Meta(ge=-1e10, le=2.5e11)]
@@ -95,6 +95,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     orders: Orders | None = None
     rules: Rules | None = None
     settings: dict[str, str] = {}
+    calibrations: dict[str, str] = {}
     bookings: tuple[Booking, ...] = ()
     reach: Reach | None = None
     backup: str | None = None

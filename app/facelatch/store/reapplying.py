@@ -1,5 +1,6 @@
 """Taking away again, in a restored database, what was taken away after its backup."""
 
+import fnmatch
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -62,6 +63,8 @@ def reapply(change: Change, later: Iterable[Entry], replaced: Store | None = Non
     for then, entry in ordered:
         if entry.reach:
             _follow_reach(then, entry.reach, name)
+        for key in fnmatch.filter(entry.calibrations, entries.CALIBRATION_KEYS):
+            store.set_state(key, entry.calibrations[key])
     _follow_rights(store, ordered, name, done)
     done.renamed_groups = sorted(group for group in name.made_up if rules.has_group(store, group))
     _follow_removals(store, ordered, done)

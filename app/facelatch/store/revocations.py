@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from facelatch.recovery.strictness import STRICTER
 from facelatch.store import entries
 from facelatch.store.digests import Digests
-from facelatch.store.entries import REACH, REVOCABLE, RULES, Revocable, Touched
+from facelatch.store.entries import CALIBRATION_KEYS, REACH, REVOCABLE, RULES, Revocable, Touched
 from facelatch.store.ledger import Entry, Rights
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def take_noticed(store: "Store") -> Entry | None:
     digests, new_orders = Digests(store), False
     removed: dict[str, list[str]] = {}
     rights: dict[str, Rights] = {}
-    stays, touched, settings = [], [], {}
+    stays, touched, settings, calibrations = [], [], {}, {}
     for kind, key, owner in dict.fromkeys(noticed):
         new_orders |= kind == "orders" or kind in RULES
         if kind in RULES or kind in REACH:
@@ -49,6 +49,8 @@ def take_noticed(store: "Store") -> Entry | None:
             stays.append(key)
         elif kind == "setting":
             name, _, settings[name] = key.partition(" = ")
+        elif kind == "calibration":
+            calibrations[key] = store.state(key)
         elif kind == "rights":
             rights |= entries.rights_of(store, digests, key)
         elif kind in REVOCABLE and _is_news(store, REVOCABLE[kind], key, owner):
@@ -60,6 +62,7 @@ def take_noticed(store: "Store") -> Entry | None:
         "rules": entries.rules_of(store, digests, touched),
         "reach": entries.reach_of(store, digests, touched),
         "bookings": entries.closed_bookings(store, digests, stays) if stays else (),
+        "calibrations": calibrations,
         # The others may name a host or a person.
         "settings": {name: value for name, value in settings.items() if name in STRICTER},
     }
@@ -94,6 +97,10 @@ def _triggers() -> Iterator[tuple[str, str]]:
     yield f"AFTER UPDATE OF {rights} ON main.people", noting("rights", "old.id")
     yield "AFTER DELETE ON main.memberships", noting("rights", "old.person")
     yield "AFTER INSERT ON main.state WHEN new.key IN ('lockdown', 'clock_ruling')", noting("orders")
+    yield (
+        f"AFTER INSERT ON main.state WHEN new.key GLOB '{CALIBRATION_KEYS}'",
+        noting("calibration", "new.key"),
+    )
     yield "AFTER DELETE ON main.guests", noting("stay", "old.stay")
     yield "AFTER UPDATE OF state ON main.stays WHEN new.state = 'checked out'", noting("stay", "old.number")
     own_setting = "new.event = 'config_changed' AND new.door IS NULL"
