@@ -160,7 +160,7 @@ def test_a_revocation_reaches_a_door_whose_own_change_the_hub_cannot_store(fleet
     with fleet.hub.store() as store, store.writing():
         fleet.link(ledger.door)
         eventually(lambda: verdict(ledger.door, removed) == "unknown")
-    ledger.settles()
+    eventually(lambda: fleet.hub.names() == ["Member 2"])
 
 
 def test_a_door_that_cannot_write_when_it_is_removed_erases_its_people_afterwards(fleet):

@@ -17,8 +17,8 @@ from facelatch.store.fleet.records import Portrait
 from facelatch.store.fleet.replica import Parcel
 
 GET_WITHIN_S = 10.0
-# The hub's answers wait behind them, so they must clear a slow line well within the time for an answer.
-GETS_AT_ONCE = 3
+# The hub's answers wait behind the pictures, so a door asks for only as many as its line carries in about this long.
+BATCH_S = 1.0
 
 
 class FaceSync:
@@ -26,7 +26,7 @@ class FaceSync:
         self._store = store
         # A queue, of enrolments. True for one that was not in the bucket last time.
         self._wanted = OrderedDict.fromkeys(records.lacking_portraits(store), False)
-        self._turn = asyncio.Semaphore(GETS_AT_ONCE)
+        self._batch = 1
 
     @property
     def waiting(self) -> int:
@@ -42,11 +42,15 @@ class FaceSync:
     async def fetch_some(self, line: HubLine) -> bool:
         """False if none of them came. Those that did not go to the back of the queue."""
         store, wanted = self._store, self._wanted
-        asked = tuple(islice(wanted, FACES_PER_FETCH))
+        # If this batch fails, the next starts small.
+        asked, self._batch = tuple(islice(wanted, self._batch)), 1
         keys = await line.ask(messages.FindFaces(asked, tuple(filter(wanted.get, asked))), FaceKeys)
+        began = store.clock.steady()
         fetched = await asyncio.gather(
-            *(self._get(line, face) for face in keys.found.values()), return_exceptions=True
+            *(_get(line, face) for face in keys.found.values()), return_exceptions=True
         )
+        quick = store.clock.steady() - began < BATCH_S
+        self._batch = min(2 * len(asked), FACES_PER_FETCH) if quick else max(len(asked) // 2, 1)
         arrived = {}
         for enrolment, portraits in zip(keys.found, fetched, strict=True):
             if isinstance(portraits, list):
@@ -67,11 +71,11 @@ class FaceSync:
                 wanted.move_to_end(enrolment)
         return bool(done)
 
-    async def _get(self, line: HubLine, face: SealedFace) -> list[Portrait]:
-        """An entry that is gone comes back empty, and so unreadable."""
-        seal, portraits = Seal(face.key), []
-        async with self._turn:
-            for entry in face.entries:
-                stored = await line.nats.request(line.subjects.get_face(entry), timeout=GET_WITHIN_S)
-                portraits.append(seal.open(entry.encode(), stored.data, Portrait))
-        return portraits
+
+async def _get(line: HubLine, face: SealedFace) -> list[Portrait]:
+    """An entry that is gone comes back empty, and so unreadable."""
+    seal, portraits = Seal(face.key), []
+    for entry in face.entries:
+        stored = await line.nats.request(line.subjects.get_face(entry), timeout=GET_WITHIN_S)
+        portraits.append(seal.open(entry.encode(), stored.data, Portrait))
+    return portraits
