@@ -114,6 +114,8 @@ TICKET = Ticket(
 )
 ENTRY = ledger.Entry(
     *("home", 7, 1.8e9, 1.8e9),
+    format=2,
+    rules=ledger.Rules({"ab": "mon 08:00-09:00"}, {"00ff": "ab"}, [("00ff", "ab", "face-plus")]),
     removed={"card": ["00ff"], "person": ["gone"]},
     rights={PERSON: ledger.Rights(1.7e9, 1.9e9, False, True, ("00ff",), True)},
     orders=ledger.Orders(True, "00", "ff"),

@@ -11,9 +11,9 @@ import msgspec
 import pytest
 
 from facelatch import config_file, recognition
+from facelatch.config_strictness import HARMLESS, STRICTER
 from facelatch.door import rights
 from facelatch.errors import Problem
-from facelatch.recovery.strictness import HARMLESS, STRICTER
 from facelatch.store import faces, feeds, ledger, lookalikes, people, rules, stays
 from facelatch.store.fleet import access, doors, membership
 from facelatch.store.holders import read_holder

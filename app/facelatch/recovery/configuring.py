@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from facelatch import config_file
 from facelatch.config import Config
+from facelatch.config_strictness import HARMLESS, STRICTER
 from facelatch.errors import Problem
 from facelatch.home import Home
-from facelatch.recovery.strictness import HARMLESS, STRICTER
 
 Whose = Literal["backup", "current"]
 

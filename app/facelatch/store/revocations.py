@@ -7,7 +7,7 @@ They are temporary: they belong to one connection, and what they note stays in m
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from facelatch.recovery.strictness import STRICTER
+from facelatch.config_strictness import STRICTER
 from facelatch.store import entries
 from facelatch.store.digests import Digests
 from facelatch.store.entries import CALIBRATION_KEYS, REACH, REVOCABLE, RULES, Revocable, Touched
