@@ -245,6 +245,18 @@ def test_a_door_that_enrols_gives_no_other_door_to_those_whom_it_only_held(fleet
     assert (desk.names(), front.names()) == (["Ana", "From before", "Lost", "New"], ["Ana", "New"])
 
 
+def test_a_guest_whose_stay_the_hub_has_lost_is_not_offered_back(fleet, doors):
+    hub, (front, _) = fleet.hub, doors
+    hub.ok("stay", "add", "12", "Eve", "--nights", "2")
+    front.ok("stay", "add", "14", "Fay", "--nights", "2")
+    sync(front)
+    assert front.names() == ["Ana", "Eve", "Fay"]
+    with hub.store() as store:
+        store.rows("DELETE FROM people WHERE name != 'Ana'")
+    sync(front)
+    assert hub.names() == front.names() == ["Ana", "Fay"]
+
+
 def test_a_change_that_waits_at_a_door_takes_no_card_from_anybody(fleet, doors, monkeypatch):
     hub, (front, _) = fleet.hub, doors
     front.ok("people", "add", "Ben")

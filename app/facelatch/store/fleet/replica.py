@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from facelatch.errors import Problem
-from facelatch.store import credentials, faces, people, revocations
+from facelatch.store import credentials, faces, people, revocations, stays
 from facelatch.store.database import Change, Store
 from facelatch.store.fleet import (
     clashes,
@@ -192,10 +192,16 @@ def _take_absence(change: Change, person: str, absence: Absence) -> None:
         store.rows("DELETE FROM fleet_withdrawn WHERE person = ?", person)
         if held := people.get(store, person):
             people.remove(change, held)
-    elif absence == "elsewhere":
+    elif absence == "elsewhere" or _is_hubs_guest(store, person):
         _withdraw(change, person)
     elif not outbox.for_person(store, person):
         _offer(store, person)
+
+
+def _is_hubs_guest(store: Store, person: str) -> bool:
+    """Offered back without their stay, they would be out of reach of a check-out, and of erasure by age."""
+    held = people.get(store, person)
+    return bool(held and not held.guest and stays.GROUP in held.details.groups and held.details.valid_until)
 
 
 def _offer(store: Store, person: str) -> None:

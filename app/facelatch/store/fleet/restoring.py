@@ -1,4 +1,4 @@
-"""What a restore must not undo in a fleet."""
+"""What a restore must not undo at a fleet's door."""
 
 from facelatch.store.database import Change, Store
 from facelatch.store.fleet import guard, invitations, membership, outbox, proposals, records, replica
@@ -6,17 +6,8 @@ from facelatch.store.fleet import guard, invitations, membership, outbox, propos
 
 def settle(change: Change, successor: Store | None) -> None:
     """Call it last in a restore's change. `successor` is the later database that is being replaced, if any."""
-    role = membership.role(change.store)
-    successor = successor if successor and membership.role(successor) == role else None
-    if role == "door":
-        _settle_door(change.store, successor)
-    elif role == "hub" and successor:
-        _copy(change.store, successor, "fleet_group_doors", "?1 IN (SELECT name FROM groups)")
-        _copy(change.store, successor, "fleet_person_doors", "?1 IN (SELECT id FROM people)")
-        for settings in successor.rows("SELECT private, enrols, public_key, id FROM fleet_doors"):
-            change.store.rows(
-                "UPDATE fleet_doors SET private = ?, enrols = ?, public_key = ? WHERE id = ?", *settings
-            )
+    if membership.role(change.store) == "door":
+        _settle_door(change.store, successor if successor and membership.role(successor) == "door" else None)
 
 
 def _settle_door(store: Store, successor: Store | None) -> None:
@@ -43,8 +34,7 @@ def _settle_door(store: Store, successor: Store | None) -> None:
     guard.accept(store)
 
 
-def _copy(store: Store, source: Store, table: str, condition: str = "1") -> None:
+def _copy(store: Store, source: Store, table: str) -> None:
     store.rows(f"DELETE FROM {table}")
     for row in source.rows(f"SELECT * FROM {table}"):
-        marks = ", ".join(f"?{number + 1}" for number in range(len(row)))
-        store.rows(f"INSERT INTO {table} SELECT {marks} WHERE {condition}", *row)
+        store.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
