@@ -26,7 +26,6 @@ from facelatch_models.recipes import RECIPES
 COMMANDS = """
     lab list
     lab show classic few/0/0.jpg
-    lab evaluate people --train 1 --recipe classic
     lab evaluate people --train 1 --recipe pca
     lab reproduce subspaces --data people
     lab open-set people --enrolled 1 --recipe classic
