@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -26,6 +27,7 @@ from facelatch.hardware.usb_readers import CardTyping, UsbReader
 WIRES = WiegandSection(fitted=True)
 CONFIG = Config(pins=PinsSection(driver="lgpio"), wiegand=WIRES)
 WAIT_S = 10
+SLOWEST_BIT_S = 0.02
 
 
 @pytest.fixture
@@ -38,12 +40,28 @@ def heard() -> Iterator[SimpleQueue[object]]:
         yield posted
 
 
-def send_wiegand(bits: str) -> None:
+def send_wiegand(bits: str) -> float:
+    """Gives the longest time from one bit to the next."""
+    moments = [time.monotonic()]
     for bit in bits:
         wire = WIRES.d1 if bit == "1" else WIRES.d0
         pins.pull(wire, 0)
+        moments.append(time.monotonic())
         pins.pull(wire, 1)
         time.sleep(0.002)
+    return max(later - earlier for earlier, later in pairwise(moments))
+
+
+def reads_of(bits: str, heard: SimpleQueue[object]) -> list[object]:
+    """A busy host stretches the emulator's sleeps. A frame that the bench itself tore is sent again."""
+    for _ in range(10):
+        gap_s = send_wiegand(bits)
+        time.sleep(0.3)
+        reads = [heard.get() for _ in range(heard.qsize())]
+        if gap_s <= SLOWEST_BIT_S:
+            return reads
+        report(f"the bench paused for {gap_s:.3f} s in a frame")
+    pytest.fail("the host is too busy to send a whole frame")
 
 
 def card_bits(number: int, length: int) -> str:
@@ -78,8 +96,7 @@ def test_a_pin_in_use_is_explained() -> None:
 @pytest.mark.parametrize("length", [26, 34])
 def test_wiegand_cards(heard: SimpleQueue[object], length: int) -> None:
     for number in (n * 2_654_435_761 % (1 << length - 2) for n in range(1, 26)):
-        send_wiegand(card_bits(number, length))
-        assert heard.get(timeout=WAIT_S) == CardRead(str(number))
+        assert reads_of(card_bits(number, length), heard) == [CardRead(str(number))]
 
 
 def test_a_card_survives_a_stall_of_the_door_process(heard: SimpleQueue[object]) -> None:
@@ -98,10 +115,8 @@ def test_a_card_survives_a_stall_of_the_door_process(heard: SimpleQueue[object])
 
 def test_wiegand_keys_and_bad_parity(heard: SimpleQueue[object]) -> None:
     sound = card_bits(123456, 26)
-    for bits in (sound[:-1] + str(1 - int(sound[-1])), "0111", "01001011"):
-        send_wiegand(bits)
-        time.sleep(0.4)
-    assert [heard.get() for _ in range(heard.qsize())] == [KeyPressed("7"), KeyPressed("#")]
+    frames = (sound[:-1] + str(1 - int(sound[-1])), "0111", "01001011")
+    assert [reads_of(bits, heard) for bits in frames] == [[], [KeyPressed("7")], [KeyPressed("#")]]
 
 
 def test_systemd_feeds_the_boards_watchdog() -> None:
