@@ -40,6 +40,9 @@ latency: .venv/installed
 
 timings: .venv/installed
 	$(BIN)/python scripts/time_commands.py $(SHARED)
+	PYTHONPATH=scripts $(BIN)/pytest --quiet --capture=no tests/integrations/measure_commands.py
+	$(BIN)/python scripts/time_fleet_commands.py $(SHARED)
+	$(BIN)/python scripts/time_lab_commands.py $(SHARED)
 
 soak: .venv/installed
 	PYTHONPATH=tests $(BIN)/python -m soak.year

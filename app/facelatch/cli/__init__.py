@@ -78,6 +78,7 @@ def root() -> None:
 
 
 def main() -> None:
-    # The matrices are small; a pool of BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The matrices are small; a pool of threads would only spin.
+    for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
     root(prog_name="facelatch", obj=Session())
