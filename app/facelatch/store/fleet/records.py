@@ -117,7 +117,8 @@ def add_portraits(change: Change, enrolment: str, arrived: Sequence[Portrait]) -
     if (person := owner_of(store, enrolment)) is None or portraits(store, enrolment):
         return
     for portrait in arrived:
-        sample, geometry = new_id(), json.dumps(portrait.geometry)
+        # People arrive in order of ID. With IDs that start alike, a first copy rewrites far fewer pages of index.
+        sample, geometry = person[:8] + new_id()[8:], json.dumps(portrait.geometry)
         picture = {"taken_at": portrait.taken_at, "geometry": geometry, "jpeg": portrait.jpeg}
         store.insert("samples", id=sample, person=person, consent=enrolment, **picture)
         for maker, vector in portrait.templates.items():
