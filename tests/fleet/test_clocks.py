@@ -176,6 +176,17 @@ def test_a_token_that_has_run_out_stays_so_when_the_hubs_clock_goes_back(store, 
     doors.claim(store, new, b"key")
 
 
+def test_a_hub_notes_the_time_hourly_and_when_an_invitation_has_run_out(site, store, do_chores):
+    noted = []
+    for minute in range(150):
+        store.clock.elapsed = 60 * minute
+        if minute == 70:
+            site.ok("invite", "Ben")
+        do_chores()
+        noted.append(door_memory.trusted_until(store))
+    assert [(unix - noted[0]) / 60 for unix in dict.fromkeys(noted)] == [0, 60, 72, 132]
+
+
 def test_a_token_from_a_clock_that_was_far_ahead_does_not_last_until_then(site, store):
     store.clock.origin += 400 * DAY_S
     with store.change("test") as change:

@@ -249,12 +249,13 @@ def test_a_guest_whose_stay_the_hub_has_lost_is_not_offered_back(fleet, doors):
     hub, (front, _) = fleet.hub, doors
     hub.ok("stay", "add", "12", "Eve", "--nights", "2")
     front.ok("stay", "add", "14", "Fay", "--nights", "2")
+    front.ok("people", "add", "Gus", "--group", "guests", "--until", "2099-01-01")
     sync(front)
-    assert front.names() == ["Ana", "Eve", "Fay"]
+    assert front.names() == ["Ana", "Eve", "Fay", "Gus"]
     with hub.store() as store:
         store.rows("DELETE FROM people WHERE name != 'Ana'")
     sync(front)
-    assert hub.names() == front.names() == ["Ana", "Fay"]
+    assert hub.names() == front.names() == ["Ana", "Fay", "Gus"]
 
 
 def test_a_change_that_waits_at_a_door_takes_no_card_from_anybody(fleet, doors, monkeypatch):

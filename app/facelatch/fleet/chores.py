@@ -7,11 +7,13 @@ from collections.abc import Callable
 from facelatch.config import Config
 from facelatch.door.clock_trust import ClockTrust
 from facelatch.home import Home
-from facelatch.store import door_memory, feeds, retention, settled_time
+from facelatch.store import door_memory, feeds, invitations, retention, settled_time
 from facelatch.store.database import Store
 from facelatch.store.fleet import intake, presence
 
 SLOW_EVERY_S = 60.0
+# Each note is a write to the SD card.
+NOTE_TIME_EVERY_S = 3600.0
 
 
 class Chores:
@@ -44,8 +46,9 @@ class Chores:
         unix = store.clock.unix()
         self._complain("clock", problem := trust.problem(unix))
         if not problem:
-            with store.writing():
-                door_memory.advance_trusted_time(store, unix, ruling)
+            if unix - trust.latest >= NOTE_TIME_EVERY_S or invitations.any_ran_out(store, trust.latest, unix):
+                with store.writing():
+                    door_memory.advance_trusted_time(store, unix, ruling)
             retention.erase_due(store, config.privacy, unix)
             intake.forget_old_verdicts(store, settled_time.at(store, unix))
 

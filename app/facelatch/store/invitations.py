@@ -84,6 +84,12 @@ def any_expired(store: Store, unix: float) -> bool:
     return bool(store.rows("SELECT 1 FROM invitations WHERE expires_at < ?", unix - KEPT_AFTER_EXPIRY_S))
 
 
+def any_ran_out(store: Store, since: float, until: float) -> bool:
+    return bool(
+        store.rows("SELECT 1 FROM invitations WHERE ? < expires_at AND expires_at <= ?", since, until)
+    )
+
+
 def drop_expired(change: Change, unix: float) -> None:
     """They hold names."""
     change.store.rows("DELETE FROM invitations WHERE expires_at < ?", unix - KEPT_AFTER_EXPIRY_S)

@@ -185,14 +185,14 @@ def refusals_since(store: Store, unix: float) -> list[tuple[str | None, str]]:
 
 def _take_absence(change: Change, person: str, absence: Absence) -> None:
     store = change.store
-    store.rows("DELETE FROM fleet_held WHERE person = ?", person)
+    own = store.value("DELETE FROM fleet_held WHERE person = ? RETURNING own", person)
     if absence == "removed":
         if outbox.forget(store, person):
             change.note_erasure()
         store.rows("DELETE FROM fleet_withdrawn WHERE person = ?", person)
         if held := people.get(store, person):
             people.remove(change, held)
-    elif absence == "elsewhere" or _is_hubs_guest(store, person):
+    elif absence == "elsewhere" or (not own and _is_hubs_guest(store, person)):
         _withdraw(change, person)
     elif not outbox.for_person(store, person):
         _offer(store, person)
