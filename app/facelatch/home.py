@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +46,13 @@ class Home:
             return cls(Path("/etc/facelatch"), Path("/var/lib/facelatch"), Path("/run/facelatch"))
         folder = folder.expanduser().absolute()
         return cls(folder, folder, folder)
+
+    @classmethod
+    def of_side_process(cls) -> Self:
+        """The one that its arguments name. Files that it makes from now on are as private as the rest."""
+        home = cls.at(Path(sys.argv[1]) if sys.argv[1:] else None)
+        os.umask(home.umask)
+        return home
 
     @property
     def installed(self) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 
 from facelatch import arrays, config_file, fit_review, recognition
 from facelatch.clocks import SystemClock
+from facelatch.home import Home
 from facelatch.store import templates
 from facelatch.store.database import Store
-from facelatch.terminal import side
 from facelatch_models.engine import Engine
 from facelatch_models.guard import nominator_of
 from facelatch_models.portrait import Portrait
@@ -79,7 +79,7 @@ def fit_classifier(store: Store, recipe: Recipe) -> None:
 
 def main() -> None:
     os.nice(15)
-    home = side.home()
+    home = Home.of_side_process()
     with Store.open(home.database, SystemClock()) as store:
         train(store, recognition.build_engine(home, recognition.recipe_of(config_file.load(home))))
 

@@ -34,7 +34,7 @@ async def keep_linked(home: Home) -> None:
 
 def main() -> None:
     try:
-        asyncio.run(keep_linked(side.home()))
+        asyncio.run(keep_linked(Home.of_side_process()))
     except Problem as problem:
         side.report(str(problem))
         sys.exit(1)

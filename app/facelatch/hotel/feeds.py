@@ -5,13 +5,13 @@ from facelatch.batches import Tally
 from facelatch.clocks import SystemClock
 from facelatch.config import Config
 from facelatch.errors import Problem
+from facelatch.home import Home
 from facelatch.hotel import fetching
 from facelatch.hotel.bookings import read_listing
 from facelatch.hotel.following import follow
 from facelatch.store import feeds
 from facelatch.store.database import Store
 from facelatch.store.feeds import Feed
-from facelatch.terminal import side
 from facelatch.text import counted
 from facelatch_enroll.errors import Unusable
 
@@ -35,7 +35,7 @@ def read_feed(store: Store, config: Config, feed: Feed) -> Tally:
 
 
 def main() -> None:
-    home = side.home()
+    home = Home.of_side_process()
     config = config_file.load(home)
     with Store.open(home.database, SystemClock()) as store:
         for feed in feeds.due(store):

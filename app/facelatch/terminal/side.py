@@ -13,12 +13,10 @@ import sys
 import threading
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import msgspec
 
 from facelatch.errors import Problem
-from facelatch.home import Home
 from facelatch.integrations import extras
 from facelatch.terminal.messages import DOOR_VARIABLE, LINE_VARIABLE, Fault, FromSide
 
@@ -27,13 +25,6 @@ PR_SET_PDEATHSIG = 1
 
 _sending = threading.RLock()
 _reported: Fault | None = None
-
-
-def home() -> Home:
-    """The door's home. Files that this process makes from now on are as private as the rest of it."""
-    found = Home.at(Path(sys.argv[1]) if sys.argv[1:] else None)
-    os.umask(found.umask)
-    return found
 
 
 def report(problem: str | None) -> None:
