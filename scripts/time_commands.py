@@ -187,12 +187,17 @@ def lines_of(text: str) -> list[str]:
     return [line.strip() for line in text.strip().splitlines()]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def options_for(description: str | None, *, with_only: bool = True) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10, 1000, 50_000])
-    parser.add_argument("--only", default="", help="a regular expression")
-    options = parser.parse_args()
+    if with_only:
+        parser.add_argument("--only", default="", help="a regular expression")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = options_for(__doc__)
     columns = [measure(size, options.shared.absolute(), options.only) for size in options.sizes]
     print(f"{'seconds, then MB at the largest size':<44}", *(f"{size:>7,}" for size in options.sizes))
     for line, (_, megabytes, status) in sorted(columns[-1].items(), key=lambda item: -item[1][0]):

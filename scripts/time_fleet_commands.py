@@ -4,7 +4,6 @@ The hub's home is filled as in time_commands.py, and the door holds everybody. B
 nats-server on loopback, and the door's terminal runs. A revocation's time includes the door's confirmation.
 """
 
-import argparse
 import json
 import socket
 import subprocess
@@ -15,7 +14,7 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
-from time_commands import FACELATCH, fill, lines_of, timed
+from time_commands import FACELATCH, fill, lines_of, options_for, timed
 
 from facelatch.home import Home
 
@@ -111,10 +110,7 @@ def free_port() -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10, 1000, 50_000])
-    options = parser.parse_args()
+    options = options_for(__doc__, with_only=False)
     columns = [measure(size, options.shared.absolute()) for size in options.sizes]
     print(f"{'seconds, then MB at the largest size':<44}", *(f"{size:>7,}" for size in options.sizes))
     for line, (_, megabytes, _) in sorted(columns[-1].items(), key=lambda item: -item[1][0]):

@@ -4,7 +4,6 @@ Both the home and the folder `people` are of that size; `few` has 50 people. A p
 shifted copies of one from LFW. At most 1,000 members have portraits, and the others have their templates already.
 """
 
-import argparse
 import os
 import re
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from time_commands import fill, lines_of, timed
+from time_commands import fill, lines_of, options_for, timed
 
 from facelatch.clocks import SystemClock
 from facelatch.home import Home
@@ -94,11 +93,7 @@ def cell(line: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10, 1000, 50_000])
-    parser.add_argument("--only", default="", help="a regular expression")
-    options = parser.parse_args()
+    options = options_for(__doc__)
     shared = options.shared.absolute()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as faces:
         write_faces(shared / "data" / "lfw", Path(faces), MOST_FACES)

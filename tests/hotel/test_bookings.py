@@ -196,3 +196,12 @@ def test_a_staff_import_leaves_a_guest_of_the_same_name_alone(hotel, tmp_path):
         (True, []),
         (False, ["5"]),
     ]
+
+
+def test_an_import_that_drops_a_guest_from_a_large_database_says_once_that_erasure_is_pending(
+    hotel, monkeypatch
+):
+    monkeypatch.setattr("facelatch.store.database.COMPACT_AT_ONCE_BYTES", 0)
+    assert "pending" not in take(hotel, ANA).stderr
+    assert "erasure is pending" in take(hotel, ANA.replace("; Rui Silva", "")).stderr
+    assert "pending" not in hotel.run("people", "add", "Ben").stderr

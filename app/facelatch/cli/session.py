@@ -121,7 +121,7 @@ class Session:
         store = self.store()
         if not store.flush_erasures():
             warn("erasure is pending: another program is reading the database; the door will finish it")
-        elif store.compaction_pending and store.state("compaction_pending") != self._pending_before:
+        elif store.state("compaction_pending") not in (None, self._pending_before):
             warn("erasure is pending: `facelatch upkeep`, which runs daily, wipes the file's last traces")
 
     def ask_door(self, request: "Request") -> "Reply":

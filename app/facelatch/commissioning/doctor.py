@@ -133,7 +133,7 @@ class Doctor:
     def _boot_state(self) -> Iterator[Finding]:
         """The installer writes this line, and a later change of the lock's settings leaves it behind."""
         lock, boot_config = self.config.lock, self.root / "boot/firmware/config.txt"
-        line = f"gpio={lock.pin}=op,{'dl' if lock.active_high else 'dh'}"
+        line = wiring.locking_line(lock.pin, active_high=lock.active_high)
         if self.home.installed and boot_config.exists():
             # Latin-1 reads any bytes.
             if f"\n{line}" in boot_config.read_text("latin-1"):

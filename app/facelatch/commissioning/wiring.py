@@ -13,12 +13,17 @@ FIXED_PULL_UP = (2, 3)
 PIN_DRIVERS = ("pinctrl_bcm2835", "pinctrl_rp1")
 
 
+def locking_line(pin: int | None, *, active_high: bool) -> str:
+    """The line of config.txt that holds a relay on this pin locked during boot."""
+    return f"gpio={pin}=op,{'dl' if active_high else 'dh'}"
+
+
 def boot_pulls(config: Config) -> Iterator[Finding]:
     lock = config.lock
     free = [pin for pin in range(4, 28) if pin not in (*config.used_pins.values(), *SERIAL_CONSOLE)]
     safe = next((pin for pin in free if (pin in PULLED_UP) != lock.active_high), None)
-    level = "dl" if lock.active_high else "dh"
-    fix = f"move the relay to GPIO {safe}, and have gpio={safe}=op,{level} in config.txt (the installer writes it)"
+    line = locking_line(safe, active_high=lock.active_high)
+    fix = f"move the relay to GPIO {safe}, and have {line} in config.txt (the installer writes it)"
     if lock.pin in SERIAL_CONSOLE:
         yield Finding(
             "boot pull", "fail", f"GPIO {lock.pin} is the serial console, which would rattle the lock", fix

@@ -112,7 +112,7 @@ def _follow_reach(change: Change, reach: Reach, name: Names) -> None:
             access.set_own_doors(change, person, None if listed is None else tuple(listed))
     for group, listed in reach.groups.items():
         if listed is not None or rules.has_group(store, name(group)):
-            stricter_rules.ensure_groups(change, [name(group)])
+            rules.ensure_group(change, name(group))
             access.set_group_doors(change, name(group), (doors.ALL,) if listed is None else tuple(listed))
     for door, standing in reach.doors.items():
         store.rows(

@@ -77,6 +77,12 @@ def set_group(change: Change, name: str, schedule: str | None) -> None:
     change.audit("group_set", reason=f"{name}: {schedule or 'any hour'}")
 
 
+def ensure_group(change: Change, name: str) -> None:
+    """A new one may enter at any hour."""
+    if not has_group(change.store, name):
+        set_group(change, name, None)
+
+
 def remove_group(change: Change, name: str) -> None:
     """Refused while it has members: without a group they could enter at any hour."""
     name = require_group(change.store, name)

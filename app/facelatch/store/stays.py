@@ -126,8 +126,7 @@ def add(change: Change, room: str, arrives: float, leaves: float, names: Sequenc
 def add_guest(change: Change, stay: Stay, name: str) -> Stay:
     if len(stay.guests) >= LARGEST_PARTY:
         raise Problem(f"a party may have {LARGEST_PARTY} guests at most")
-    if not rules.has_group(change.store, GROUP):
-        rules.set_group(change, GROUP, None)
+    rules.ensure_group(change, GROUP)
     person = people.add(change, Details(name, (GROUP,), stay.arrives, stay.leaves))
     change.store.insert("guests", person=person, stay=stay.number)
     return replace(stay, guests=(*stay.guests, Guest(person, name, False, False)))

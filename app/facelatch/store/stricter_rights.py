@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from facelatch.store import lookalikes, people, stricter_rules
+from facelatch.store import lookalikes, people, rules
 from facelatch.store.database import Change, Store
 from facelatch.store.entries import LIMITING_GROUP
 from facelatch.store.ledger import Rights
@@ -34,7 +34,8 @@ class Narrower:
         had, groups = person.details, self._groups(person.details, left)
         if groups is None:
             self.set_aside.append(person.id)
-        stricter_rules.ensure_groups(change, groups or ())
+        for group in groups or ():
+            rules.ensure_group(change, group)
         narrowed = replace(
             _within_dates(had, left),
             suspended=had.suspended or left.suspended or groups is None,

@@ -1,6 +1,6 @@
 """The rules of a restored database: as they were left, unless the backup's are sure to be stricter."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from facelatch.door.rights import MODES, Mode
@@ -61,12 +61,6 @@ def keep(change: Change, later: Sequence[Rules], name: Names) -> bool:
     return _snapshot(store) != before
 
 
-def ensure_groups(change: Change, groups: Iterable[str]) -> None:
-    for group in groups:
-        if not rules.has_group(change.store, group):
-            rules.set_group(change, group, None)
-
-
 def _stricter(had: Mode | None, left: Mode | None) -> Mode | None:
     """A rule may override a stricter one. So only the strictest is safe to add, and the laxest to leave out."""
     if had and left:
@@ -104,7 +98,8 @@ def _keep_modes(
     for (group, schedule), mode in changed.items():
         # A damaged line may have held the schedule.
         if schedule is None or schedule in known_hours:
-            ensure_groups(change, filter(None, [group]))
+            if group:
+                rules.ensure_group(change, group)
             rules.set_mode(change, mode, group, schedule)
 
 
